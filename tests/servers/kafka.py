@@ -1,0 +1,174 @@
+"""A real Apache Kafka: one KRaft node that is both broker and controller."""
+
+import logging
+import secrets
+from pathlib import Path
+
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
+
+from tests.servers.java import classpath, java, run
+from tests.servers.process import HOST, Process, free_port
+from tests.servers.tls import certify
+
+# Starts in about half the time, and runs slower once warm.
+QUICK_JVM = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+
+PROPERTIES = {
+    "process.roles": "broker,controller",
+    "node.id": 1,
+    "controller.listener.names": "CONTROLLER",
+    "inter.broker.listener.name": "BROKER",
+    "auto.create.topics.enable": "false",
+    "group.initial.rebalance.delay.ms": 0,
+    "group.min.session.timeout.ms": 500,
+    "offsets.topic.num.partitions": 1,
+    "offsets.topic.replication.factor": 1,
+    "transaction.state.log.num.partitions": 1,
+    "transaction.state.log.replication.factor": 1,
+    "transaction.state.log.min.isr": 1,
+    "log.cleaner.dedupe.buffer.size": 16 << 20,
+    # After SIGKILL, a broker cannot come back until its old session has run out.
+    "broker.session.timeout.ms": 5000,
+    "broker.heartbeat.interval.ms": 500,
+}
+
+_log = logging.getLogger(__name__)
+_log.addHandler(logging.NullHandler())
+
+
+class Kafka(Process):
+    """A broker at `address`. Its data and port outlast `stop` and `kill`.
+
+    `environment` points Rankwire at it, and `client_config` points confluent-kafka at it.
+    """
+
+    protocol = "PLAINTEXT"
+
+    def __init__(self, directory, properties=None, jvm=QUICK_JVM):
+        self.directory = Path(directory)
+        self.address = f"{HOST}:{free_port()}"
+        self.environment = {"RANKWIRE_KAFKA": self.address}
+        self.client_config = {"bootstrap.servers": self.address}
+        controller = f"{HOST}:{free_port()}"
+        properties = {
+            **PROPERTIES,
+            "log.dirs": self.directory / "data",
+            "controller.quorum.voters": f"1@{controller}",
+            "listeners": f"BROKER://{self.address},CONTROLLER://{controller}",
+            "listener.security.protocol.map": f"BROKER:{self.protocol},CONTROLLER:PLAINTEXT",
+            **(properties or {}),
+        }
+        self.directory.mkdir(parents=True, exist_ok=True)
+        self._file = self.directory / "server.properties"
+        self._file.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+        self._java = [java(), *jvm, "-cp", classpath()]
+        super().__init__([*self._java, "kafka.Kafka", self._file], self.directory / "kafka.log")
+
+    def start(self, wait=True):
+        if not (self.directory / "data").exists():
+            cluster = f"--cluster-id={secrets.token_urlsafe(16)}"
+            run([*self._java, "kafka.tools.StorageTool", "format", cluster, "-c", self._file])
+        return super().start(wait)
+
+    def ready(self):
+        try:
+            return bool(self.admin().list_topics(timeout=0.5).brokers)
+        except KafkaException:
+            return False
+
+    def admin(self):
+        return AdminClient(self.client_config, logger=_log)
+
+    def producer(self, config=None):
+        """Return a producer that places keys as Java's does."""
+        defaults = {"partitioner": "murmur2_random", "enable.idempotence": True}
+        return Producer(self.client_config | defaults | (config or {}), logger=_log)
+
+    def consumer(self, config=None):
+        """Return a consumer in a group of its own, which starts from the first record."""
+        defaults = {
+            "group.id": f"reader-{secrets.token_hex(4)}",
+            "auto.offset.reset": "earliest",
+            "enable.auto.commit": False,
+            "fetch.wait.max.ms": 20,
+        }
+        return Consumer(self.client_config | defaults | (config or {}), logger=_log)
+
+    def create_topic(self, topic, partitions=1, config=None):
+        admin = self.admin()
+        admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
+
+    def delete_topics(self, prefix):
+        """Delete every topic whose name starts with the prefix."""
+        admin = self.admin()
+        topics = [name for name in admin.list_topics(timeout=10).topics if name.startswith(prefix)]
+        for deletion in admin.delete_topics(topics).values() if topics else ():
+            deletion.result()
+
+    def end_offsets(self, topic):
+        """Return the next offset of each partition; nothing if there is no such topic."""
+        with self.consumer() as consumer:
+            partitions = consumer.list_topics(topic, timeout=10).topics[topic].partitions
+            return {
+                number: consumer.get_watermark_offsets(TopicPartition(topic, number), 10)[1]
+                for number in sorted(partitions)
+            }
+
+    def read(self, topic):
+        """Return the records that the topic holds now, each partition's in order."""
+        unread = {number for number, end in self.end_offsets(topic).items() if end}
+        records = []
+        with self.consumer({"enable.partition.eof": True}) as consumer:
+            consumer.assign([TopicPartition(topic, number) for number in unread])
+            while unread:
+                record = consumer.poll(30)
+                if record is None:
+                    raise TimeoutError(f"Partitions {unread} of {topic} did not reach their end.")
+                if (error := record.error()) is None:
+                    records.append(record)
+                elif error.code() == error._PARTITION_EOF:
+                    unread.discard(record.partition())
+                else:
+                    raise KafkaException(error)
+        return records
+
+
+class SecureKafka(Kafka):
+    """A broker that takes only SASL/PLAIN over TLS, under a CA of its own."""
+
+    protocol = "SASL_SSL"
+    username = "rankwire"
+
+    def __init__(self, directory):
+        self.password = secrets.token_hex(12)
+        self.ca_file, server_file = certify(Path(directory))
+        login = (
+            "org.apache.kafka.common.security.plain.PlainLoginModule required "
+            f'username="{self.username}" password="{self.password}" '
+            f'user_{self.username}="{self.password}";'
+        )
+        properties = {
+            "sasl.enabled.mechanisms": "PLAIN",
+            "sasl.mechanism.inter.broker.protocol": "PLAIN",
+            "listener.name.broker.plain.sasl.jaas.config": login,
+            "ssl.keystore.type": "PEM",
+            "ssl.keystore.location": server_file,
+            "ssl.truststore.type": "PEM",
+            "ssl.truststore.location": self.ca_file,
+        }
+        super().__init__(directory, properties)
+        self.environment |= {
+            "RANKWIRE_KAFKA_TLS": "true",
+            "RANKWIRE_KAFKA_CA_FILE": str(self.ca_file),
+            "RANKWIRE_KAFKA_SASL_MECHANISM": "PLAIN",
+            "RANKWIRE_KAFKA_USERNAME": self.username,
+            "RANKWIRE_KAFKA_PASSWORD": self.password,
+        }
+        self.client_config |= {
+            "security.protocol": "SASL_SSL",
+            "ssl.ca.location": str(self.ca_file),
+            "sasl.mechanism": "PLAIN",
+            "sasl.username": self.username,
+            "sasl.password": self.password,
+        }
