@@ -1,0 +1,29 @@
+"""The table of commands, and the one place where an error becomes an exit status."""
+
+import sys
+
+import typer
+
+from rankwire.errors import RankwireError
+
+app = typer.Typer(
+    help="Live game results in, Elo and Massey rankings out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+COMMANDS = ()
+for command in COMMANDS:
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except RankwireError as error:
+        from rankwire_services.cli.output import tell
+
+        tell(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class Method(StrEnum):
+    elo = "elo"
+    massey = "massey"
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+LeagueArgument = Annotated[str, Argument(metavar="LEAGUE", help="The league's id.")]
+MethodOption = Annotated[Method, Option("--method", help="The rating method.")]
+FormatOption = Annotated[Format, Option("--format", help="csv and json list every team.")]
+TopOption = Annotated[int, Option("--top", min=1, help="How many teams the table shows.")]
+BeforeOption = Annotated[
+    str | None, Option("--before", metavar="DATE", help="Leave out games at or after this time.")
+]

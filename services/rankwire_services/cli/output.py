@@ -1,0 +1,105 @@
+"""Results to standard output and all else to standard error, with users' text kept as text."""
+
+import csv
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from rankwire_services.cli.options import Format
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+# Control and direction characters would act on a terminal, so it is shown their codes instead.
+_CONTROLS = {
+    code: repr(chr(code))[1:-1]
+    for code in (*range(32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
+}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_RANKING_FIELDS = ("rank", "team", "name", "rating", "games", "wins", "draws", "losses", "status")
+
+
+def printable(text: str) -> str:
+    return text.translate(_CONTROLS)
+
+
+def tell(message: str) -> None:
+    """Say something that is not a result."""
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
+
+
+def print_json(value: Any) -> None:
+    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
+    sys.stdout.buffer.write(orjson.dumps(value, option=options))
+    sys.stdout.flush()
+
+
+def print_csv(rows: Sequence[Mapping[str, Any]], fields: Sequence[str] = ()) -> None:
+    """Write rows. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(rows[0] if rows else fields)
+    writer.writerows(
+        [f"'{v}" if type(v) is str and v.startswith(_FORMULA_STARTS) else v for v in row.values()]
+        for row in rows
+    )
+
+
+def table(rows: Sequence[Mapping[str, Any]], title: str = "", decimals: int = 2) -> "Table":
+    """Lay out rows that have the same fields. None is a blank cell."""
+    from rich.box import SIMPLE_HEAD
+    from rich.table import Table
+    from rich.text import Text
+
+    def cell(value: Any) -> Text:
+        shown = f"{value:z.{decimals}f}" if isinstance(value, float) else str(value)
+        return Text("" if value is None else printable(shown))
+
+    heading = Text(printable(title), "bold", overflow="ignore", no_wrap=True) if title else None
+    laid_out = Table(title=heading, title_justify="left", box=SIMPLE_HEAD, show_edge=False)
+    for name in rows[0] if rows else ():
+        is_text = any(isinstance(row[name], str) for row in rows)
+        laid_out.add_column(cell(name), justify="left" if is_text else "right", overflow="fold")
+    for row in rows:
+        laid_out.add_row(*map(cell, row.values()))
+    return laid_out
+
+
+def print_table(laid_out: "Table") -> None:
+    from rich.console import Console
+
+    Console(width=None if sys.stdout.isatty() else 1000).print(laid_out, crop=False)
+
+
+def ranking_table(document: Mapping[str, Any]) -> "Table":
+    """A ranking document as people read it, without the columns that say nothing."""
+    entries = document["rankings"]
+    rows = [
+        {
+            "Rank": entry["rank"],
+            "Team": entry["name"],
+            "Rating": float(entry["rating"]),
+            "Games": entry["games"],
+            "W-D-L": f"{entry['wins']}-{entry['draws']}-{entry['losses']}",
+        }
+        for entry in entries
+    ]
+    for name, usual in (("component", 1), ("status", "ranked")):
+        if any(entry.get(name, usual) != usual for entry in entries):
+            for row, entry in zip(rows, entries, strict=True):
+                row[name.title()] = entry[name]
+    total = document["total"]
+    shown = f"{total:,}" if len(rows) == total else f"{len(rows):,} of {total:,}"
+    return table(rows, f"{document['league']}: {document['method'].title()}, {shown} teams")
+
+
+def print_ranking(document: Mapping[str, Any], form: Format) -> None:
+    if form == Format.json:
+        print_json(document)
+    elif form == Format.csv:
+        print_csv(document["rankings"], _RANKING_FIELDS)
+    elif document["rankings"]:
+        print_table(ranking_table(document))
+    else:
+        tell(f"{document['league']} has no final games to rank.")

@@ -1,0 +1,220 @@
+"""JSON records to batches of valid events, and the reason for each event that is not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from rankwire.errors import RankwireError
+from rankwire.events import (
+    PARTITION_BITS,
+    Directive,
+    GameEvent,
+    Stamp,
+    check_league,
+)
+from rankwire.limits import MAX_ELEMENTS
+from rankwire.ratings.arrays import Ints
+from rankwire.ratings.games import FINAL, NO_SEASON, NO_TEXTS, RESULTS, STATUSES, Batch, Games
+from rankwire.ratings.names import ABSENT, Names
+from rankwire.ratings.texts import Texts
+from rankwire.times import parse_times
+
+
+class _Tagged(msgspec.Struct):
+    type: Any = "game"
+
+
+_decode_game = msgspec.json.Decoder(GameEvent).decode
+_decode_directive = msgspec.json.Decoder(Directive).decode
+_decode_tag = msgspec.json.Decoder(_Tagged).decode
+_decode_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_STATUS_CODES = {None: FINAL} | {status: code for code, status in enumerate(STATUSES)}
+_RESULT_CODES = {result: code for code, result in enumerate(RESULTS)}
+
+
+@dataclass(frozen=True, slots=True)
+class Reject:
+    record: int
+    """Which of the given records."""
+    index: int | None
+    """Its place in the record's array, if it stood in one."""
+    reason: str
+
+
+@dataclass(slots=True)
+class Decoded:
+    batches: dict[str, Batch] = field(default_factory=dict)
+    """By league."""
+    rejects: list[Reject] = field(default_factory=list)
+
+
+def elements(record: bytes) -> list[bytes]:
+    """The original bytes of each element of an array. Raises msgspec.DecodeError if it is none."""
+    return list(map(bytes, _decode_array(record)))
+
+
+def decode(records: Sequence[bytes], appended: Ints, positions: Ints) -> Decoded:
+    """Read records that each hold an event or an array of events. Never raises for bad input.
+
+    `appended` and `positions` are each record's Stamp. An element adds its index to the position.
+    """
+    parsed = _Parsed(records)
+    record, index = parsed.origins()
+    stamps = appended[record], positions[record] + np.maximum(index, 0)
+    games = _columns(parsed.games, *stamps)
+    _, reasons = games.checked(now=(stamps[0] >> PARTITION_BITS) * 1000)
+
+    leagues = Names(len(games))
+    league_of = leagues.add(Texts.of([game.league for game in parsed.games]))
+    league_of[list(reasons)] = ABSENT
+    order = np.argsort(league_of, kind="stable")
+    bounds = np.searchsorted(league_of[order], np.arange(len(leagues) + 1)).tolist()
+    decoded = Decoded(rejects=parsed.rejects)
+    for number, league in enumerate(leagues.texts.tolist()):
+        rows = order[bounds[number] : bounds[number + 1]]
+        if reason := _league_fault(league):
+            reasons.update(dict.fromkeys(rows.tolist(), reason))
+        elif len(rows):
+            decoded.batches[league] = Batch(games if len(rows) == len(games) else games.take(rows))
+    for row, reason in reasons.items():
+        place = int(index[row]) if index[row] >= 0 else None
+        decoded.rejects.append(Reject(int(record[row]), place, reason))
+
+    for at, place, event in parsed.directives:
+        if reason := _league_fault(event.league):
+            decoded.rejects.append(Reject(at, place, reason))
+        else:
+            stamp = Stamp(int(appended[at]), int(positions[at]) + (place or 0))
+            decoded.batches.setdefault(event.league, Batch()).directives.append((stamp, event))
+    decoded.rejects.sort(key=lambda reject: (reject.record, reject.index or 0))
+    return decoded
+
+
+def decode_at(records: Sequence[bytes], now: float) -> Decoded:
+    """Decode records that come from no log, in their order, as sent at `now` in epoch seconds."""
+    appended = np.full(len(records), int(now * 1000) << PARTITION_BITS)
+    return decode(records, appended, np.arange(len(records)) * MAX_ELEMENTS)
+
+
+class _Parsed:
+    """Records as typed events. Each is parsed alone: joined, broken ones could fuse into one."""
+
+    def __init__(self, records: Sequence[bytes]) -> None:
+        self.games: list[GameEvent] = []
+        self.directives: list[tuple[int, int | None, Directive]] = []
+        self.rejects: list[Reject] = []
+        self._records = len(records)
+        self._unusual: dict[int, Sequence[int]] = {}
+        """For each record that is not one game, the indices of its games."""
+        for at in self._plain_games(records):
+            self._unusual[at] = self._parse_record(at, records[at])
+
+    def origins(self) -> tuple[Ints, Ints]:
+        """For each game, its record and its index there, which is -1 outside an array."""
+        counts = np.ones(self._records, np.int64)
+        counts[list(self._unusual)] = list(map(len, self._unusual.values()))
+        record = np.repeat(np.arange(self._records), counts)
+        index = np.full(len(record), -1)
+        ends = np.cumsum(counts)
+        for at, indices in self._unusual.items():
+            if indices:
+                index[ends[at] - len(indices) : ends[at]] = indices
+        return record, index
+
+    def _plain_games(self, values: Sequence[Any]) -> Iterator[int]:
+        """Take in each value that is one game, and yield the place of each that is not."""
+        remaining, place = iter(values), 0
+        while True:
+            before = len(self.games)
+            try:
+                # One C loop. When it raises, `extend` has kept the games so far.
+                self.games.extend(map(_decode_game, remaining))
+                return
+            except _MALFORMED:
+                place += len(self.games) - before + 1
+                yield place - 1
+
+    def _parse_record(self, at: int, record: bytes) -> Sequence[int]:
+        if not record.lstrip().startswith(b"["):
+            self._parse_other(at, None, record)
+            return ()
+        try:
+            array = _decode_array(record)
+        except _MALFORMED as error:
+            self.rejects.append(Reject(at, None, _reason(error)))
+            return ()
+        if len(array) > MAX_ELEMENTS:
+            self.rejects.append(Reject(at, None, f"an array holds at most {MAX_ELEMENTS:,} events"))
+            return ()
+        others = list(self._plain_games(array))
+        for index in others:
+            self._parse_other(at, index, array[index])
+        return np.delete(np.arange(len(array)), others).tolist()  # type: ignore[no-any-return]
+
+    def _parse_other(self, at: int, index: int | None, value: bytes | msgspec.Raw) -> None:
+        """Take in a directive, or find out why the value is no event."""
+        try:
+            if _decode_tag(value).type == "game":
+                _decode_game(value)
+            self.directives.append((at, index, _decode_directive(value)))
+        except _MALFORMED as error:
+            self.rejects.append(Reject(at, index, _reason(error)))
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "the JSON is nested too deeply"
+    if isinstance(error, UnicodeDecodeError):
+        return "the text is not UTF-8"
+    if isinstance(error, msgspec.ValidationError):
+        return f"{error!s:.500}"
+    return f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}"
+
+
+def _league_fault(league: str) -> str | None:
+    try:
+        check_league(league)
+    except RankwireError as error:
+        return str(error)
+    return None
+
+
+def _columns(games: list[GameEvent], appended: Ints, positions: Ints) -> Games:
+    count = len(games)
+    columns: dict[str, Any] = {
+        "played_at": parse_times([game.played_at for game in games]),
+        "home": np.arange(count),
+        "away": np.arange(count, 2 * count),
+        "home_score": np.array([game.home_score for game in games], np.float64),
+        "away_score": np.array([game.away_score for game in games], np.float64),
+        "appended": appended,
+        "position": positions,
+    }
+    # Most feeds leave most of these out, and an absent column costs only the test for it.
+    if any(values := [game.revision for game in games]):
+        columns["revision"] = _integers([value or 0 for value in values])
+    if any(values := [game.sequence for game in games]):
+        columns["sequence"] = _integers([value or 0 for value in values])
+    if (values := [game.season for game in games]).count(None) < count:
+        columns["season"] = _integers([NO_SEASON if value is None else value for value in values])
+    if any(neutral := [game.neutral for game in games]):
+        columns["neutral"] = np.array(neutral, np.bool_)
+    if any(statuses := [game.status for game in games]):
+        columns["status"] = _integers([_STATUS_CODES[status] for status in statuses])
+    if any(results := [game.result for game in games]):
+        columns["result"] = _integers([_RESULT_CODES[result] for result in results])
+    stages = NO_TEXTS
+    if any(labels := [game.stage for game in games]):
+        stages = Texts.of(labels)
+        columns["stage"] = np.where(np.diff(stages.starts) > 1, np.arange(count), ABSENT)
+    teams = Texts.of([game.home for game in games] + [game.away for game in games])
+    return Games.of(Texts.of([game.game_id for game in games]), teams, stages, **columns)
+
+
+def _integers(values: list[int]) -> NDArray[np.int64]:
+    return np.fromiter(values, np.int64, len(values))

@@ -1,0 +1,20 @@
+"""The errors that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RankwireError(Exception):
+    """A fault in the input or the set-up. The message names the cause and what to do."""
+
+
+class NotFoundError(RankwireError, LookupError):
+    """A league, team, preset or setting that does not exist."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> NotFoundError:
+    """Return the error for a name that is not among `known`, suggesting the nearest."""
+    spellings = {candidate.casefold(): candidate for candidate in known}
+    near = get_close_matches(name.casefold(), spellings, n=1)
+    hint = f' Did you mean "{spellings[near[0]]}"?' if near else ""
+    return NotFoundError(f'Unknown {kind} "{name}".{hint}')

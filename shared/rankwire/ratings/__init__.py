@@ -1,0 +1,1 @@
+"""The rating core: arrays in, arrays out, no I/O."""

@@ -1,0 +1,39 @@
+"""What the compiled code shares: array types, the compiler's options, and growth."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Bools = NDArray[np.bool_]
+Numbers = NDArray[np.int32]
+"""Games, teams or stages, by their number in a league or a batch."""
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Rows = NDArray[Any]
+"""A structured array."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function. Without fastmath, results do not depend on how the work is split."""
+    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a step of a kernel's inner loop into its callers."""
+    return cast(_Function, njit(inline="always", error_model="numpy")(function))
+
+
+def with_room(array: NDArray[Any], used: int, needed: int) -> NDArray[Any]:
+    """Return `array`, or a larger one that starts with its first `used` items."""
+    if needed <= len(array):
+        return array
+    larger = np.empty(max(needed, 2 * len(array)), array.dtype)
+    # As bytes, because numpy copies structured arrays a field at a time.
+    larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
+    return larger

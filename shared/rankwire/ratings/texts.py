@@ -1,0 +1,137 @@
+"""Columns of strings that compiled code can read, compare and sort."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from rankwire.ratings.arrays import Bytes, Ints, Numbers, Rows, inlined, kernel
+
+SORT_KEY = np.dtype([("major", "i8"), ("minor", "i8"), ("text", "i8")])
+
+
+class Texts:
+    """Immutable strings in one buffer of UTF-8, each followed by a zero byte."""
+
+    __slots__ = ("data", "starts")
+
+    def __init__(self, data: Bytes, starts: Ints) -> None:
+        self.data = data
+        self.starts = starts
+        """Where each string starts, and then where the last one's zero byte ends."""
+
+    @classmethod
+    def of(cls, values: Sequence[Any]) -> Self:
+        """Hold strings as they are, None as the empty string, and the rest as `str` gives it."""
+        try:
+            joined = "\0".join(values)
+        except TypeError:
+            values = ["" if value is None else str(value) for value in values]
+            joined = "\0".join(values)
+        texts = cls.split((joined + "\0").encode() if len(values) else b"")
+        if len(texts) != len(values):  # Some hold a zero byte of their own.
+            texts.starts = np.cumsum([0, *(len(value.encode()) + 1 for value in values)])
+        return texts
+
+    @classmethod
+    def split(cls, terminated: bytes) -> Self:
+        """Read strings that each end in a zero byte."""
+        data = np.frombuffer(bytearray(terminated), np.uint8)
+        return cls(data, _find_starts(data))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return self.data[self.starts[index] : self.starts[index + 1] - 1].tobytes().decode()
+
+    def tolist(self) -> list[str]:
+        data = self.data[self.starts[0] : self.starts[-1]].tobytes()
+        values = data.decode().split("\0")[:-1]
+        if len(values) == len(self):
+            return values
+        starts = (self.starts - self.starts[0]).tolist()
+        return [data[start : end - 1].decode() for start, end in pairwise(starts)]
+
+    def slice(self, start: int, stop: int) -> "Texts":
+        return Texts(self.data, self.starts[start : stop + 1])
+
+    def take(self, indices: Numbers | Ints) -> "Texts":
+        return Texts(*_take(self.data, self.starts, np.ascontiguousarray(indices, np.int64)))
+
+    def sort(self, keys: Rows, *, shorter_first: bool) -> Rows:
+        """Order SORT_KEY rows by `major`, `minor`, then the string numbered `text`."""
+        return merge_sort(keys, self.data, self.starts, shorter_first)
+
+
+@inlined
+def text_precedes(data: Bytes, starts: Ints, a: int, b: int, shorter_first: bool) -> bool:
+    size_a, size_b = starts[a + 1] - starts[a], starts[b + 1] - starts[b]
+    if size_a == size_b or not shorter_first:
+        for i in range(min(size_a, size_b) - 1):
+            if data[starts[a] + i] != data[starts[b] + i]:
+                return bool(data[starts[a] + i] < data[starts[b] + i])
+    return bool(size_a < size_b)
+
+
+@inlined
+def _precedes(a: Any, b: Any, data: Bytes, starts: Ints, shorter_first: bool) -> bool:
+    if a.major != b.major:
+        return bool(a.major < b.major)
+    if a.minor != b.minor:
+        return bool(a.minor < b.minor)
+    return text_precedes(data, starts, a.text, b.text, shorter_first)
+
+
+@kernel
+def merge_sort(keys: Rows, data: Bytes, starts: Ints, shorter_first: bool) -> Rows:
+    """Sort in place, in close to linear time when the keys are nearly in order."""
+    spare = np.empty_like(keys)
+    width = 1
+    while width < len(keys):
+        for middle in range(width, len(keys), 2 * width):
+            # Only the end of the left run that overlaps the right run has to move.
+            start = middle
+            while start > middle - width and _precedes(
+                keys[middle], keys[start - 1], data, starts, shorter_first
+            ):
+                start -= 1
+                spare[start] = keys[start]
+            left, right, end = start, middle, min(middle + width, len(keys))
+            while left < middle:
+                if right < end and _precedes(keys[right], spare[left], data, starts, shorter_first):
+                    keys[start] = keys[right]
+                    right += 1
+                else:
+                    keys[start] = spare[left]
+                    left += 1
+                start += 1
+        width *= 2
+    return keys
+
+
+@kernel
+def _find_starts(data: Bytes) -> Ints:
+    count = 0
+    for byte in data:
+        count += byte == 0
+    starts = np.zeros(count + 1, np.int64)
+    found = 1
+    for i in range(len(data)):
+        # No branch to mispredict: the slot is overwritten until its zero byte comes.
+        starts[found] = i + 1
+        found += data[i] == 0
+    return starts
+
+
+@kernel
+def _take(data: Bytes, starts: Ints, indices: Ints) -> tuple[Bytes, Ints]:
+    new_starts = np.zeros(len(indices) + 1, np.int64)
+    for i, index in enumerate(indices):
+        new_starts[i + 1] = new_starts[i] + starts[index + 1] - starts[index]
+    taken = np.empty(new_starts[-1], np.uint8)
+    for i, index in enumerate(indices):
+        for byte in range(new_starts[i + 1] - new_starts[i]):
+            taken[new_starts[i] + byte] = data[starts[index] + byte]
+    return taken, new_starts
