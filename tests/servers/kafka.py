@@ -62,6 +62,7 @@ class Kafka(Process):
         self.directory.mkdir(parents=True, exist_ok=True)
         self._file = self.directory / "server.properties"
         self._file.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+        self._admin = None
         self._java = [java(), *jvm, "-cp", classpath()]
         super().__init__([*self._java, "kafka.Kafka", self._file], self.directory / "kafka.log")
 
@@ -72,13 +73,18 @@ class Kafka(Process):
         return super().start(wait)
 
     def ready(self):
+        # A client that has failed to connect waits longer each time, so each try gets a new one.
+        self._admin = None
         try:
             return bool(self.admin().list_topics(timeout=0.5).brokers)
         except KafkaException:
             return False
 
     def admin(self):
-        return AdminClient(self.client_config, logger=_log)
+        """Return an admin client that lasts until the broker is next started."""
+        if self._admin is None:
+            self._admin = AdminClient(self.client_config, logger=_log)
+        return self._admin
 
     def producer(self, config=None):
         """Return a producer that places keys as Java's does."""

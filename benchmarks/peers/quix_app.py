@@ -1,0 +1,36 @@
+"""Elo in arrival order on Quix Streams. Arguments: broker, topic, name, state folder, events."""
+
+import sys
+
+from quixstreams import Application, State
+
+broker, topic, name, folder = sys.argv[1:5]
+total = int(sys.argv[5])
+applied = 0
+
+
+def rate(game: dict, elo: State) -> None:
+    global applied
+    home, away = game["home"], game["away"]
+    home_elo, away_elo = elo.get(home, 1500.0), elo.get(away, 1500.0)
+    margin = game["home_score"] - game["away_score"]
+    result = 1.0 if margin > 0 else 0.0 if margin < 0 else 0.5
+    gain = 32 * (result - 1 / (1 + 10 ** ((away_elo - home_elo) / 400)))
+    elo.set(home, home_elo + gain)
+    elo.set(away, away_elo - gain)
+    applied += 1
+    if applied % 1_000 == 0 or applied == total:
+        print("applied", applied, flush=True)
+
+
+app = Application(
+    broker_address=broker,
+    consumer_group=name,
+    auto_offset_reset="earliest",
+    state_dir=folder,
+    # librdkafka otherwise rests for a second whenever its queue has been full.
+    consumer_extra_config={"fetch.queue.backoff.ms": 10},
+    loglevel="WARNING",
+)
+app.dataframe(app.topic(topic, value_deserializer="json")).update(rate, stateful=True)
+app.run()
