@@ -38,7 +38,6 @@ def backlog(bench: Bench, records: pl.DataFrame, **options: str) -> Iterator[Bac
     config = {"message.timestamp.type": "LogAppendTime", "retention.ms": "-1"}
     bench.kafka.create_topic(log.topic, SHARDS, config)
     try:
-        eventually(lambda: bench.kafka.end_offsets(log.topic))
         produce(bench.kafka, log.topic, records, **options)
         yield log
     finally:

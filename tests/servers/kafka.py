@@ -5,10 +5,11 @@ import secrets
 from pathlib import Path
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from tenacity import retry, stop_after_delay, wait_fixed
 
 from tests.servers.java import classpath, java, run
-from tests.servers.process import HOST, Process, free_port
+from tests.servers.process import HOST, Process, eventually, free_port
 from tests.servers.tls import certify
 
 # Starts in about half the time, and runs slower once warm.
@@ -104,6 +105,7 @@ class Kafka(Process):
     def create_topic(self, topic, partitions=1, config=None):
         admin = self.admin()
         admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
+        eventually(lambda: self.end_offsets(topic))
 
     def delete_topics(self, prefix):
         """Delete every topic whose name starts with the prefix."""
@@ -112,14 +114,15 @@ class Kafka(Process):
         for deletion in admin.delete_topics(topics).values() if topics else ():
             deletion.result()
 
+    # For a moment after a topic is made or the broker starts, a partition has no leader.
+    @retry(stop=stop_after_delay(30), wait=wait_fixed(0.05), reraise=True)
     def end_offsets(self, topic):
         """Return the next offset of each partition; nothing if there is no such topic."""
-        with self.consumer() as consumer:
-            partitions = consumer.list_topics(topic, timeout=10).topics[topic].partitions
-            return {
-                number: consumer.get_watermark_offsets(TopicPartition(topic, number), 10)[1]
-                for number in sorted(partitions)
-            }
+        admin = self.admin()
+        partitions = admin.list_topics(topic, timeout=10).topics[topic].partitions
+        wanted = {TopicPartition(topic, n): OffsetSpec.latest() for n in sorted(partitions)}
+        ends = admin.list_offsets(wanted) if wanted else {}
+        return {place.partition: end.result().offset for place, end in ends.items()}
 
     def read(self, topic):
         """Return the records that the topic holds now, each partition's in order."""

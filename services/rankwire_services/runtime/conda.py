@@ -38,7 +38,7 @@ def installed(name: str, *packages: str) -> Path:
                 complete.touch()
     except Exception as error:  # Rattler's errors share no narrower base.
         raise RuntimeError(
-            f"Could not install {name} from conda-forge: {error}. "
+            f"Could not install {name} from conda-forge: {str(error).strip()}\n"
             f"Check the network, or install {name} yourself and put it on the PATH."
         ) from error
     path = prefix / "bin" / name
