@@ -1,7 +1,8 @@
 """JSON records to batches of valid events, and the reason for each event that is not."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -16,7 +17,7 @@ from rankwire.events import (
     Stamp,
     check_league,
 )
-from rankwire.limits import MAX_ELEMENTS
+from rankwire.limits import MAX_DEPTH, MAX_ELEMENTS
 from rankwire.ratings.arrays import Ints
 from rankwire.ratings.games import FINAL, NO_SEASON, NO_TEXTS, RESULTS, STATUSES, Batch, Games
 from rankwire.ratings.names import ABSENT, Names
@@ -33,6 +34,7 @@ _decode_directive = msgspec.json.Decoder(Directive).decode
 _decode_tag = msgspec.json.Decoder(_Tagged).decode
 _decode_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _STATUS_CODES = {None: FINAL} | {status: code for code, status in enumerate(STATUSES)}
 _RESULT_CODES = {result: code for code, result in enumerate(RESULTS)}
 
@@ -48,20 +50,39 @@ class Reject:
 
 @dataclass(slots=True)
 class Decoded:
-    batches: dict[str, Batch] = field(default_factory=dict)
+    batches: dict[str, Batch]
     """By league."""
-    rejects: list[Reject] = field(default_factory=list)
+    rejects: list[Reject]
+    _parsed: "_Parsed"
+    _positions: Ints
 
+    def original(self, reject: Reject) -> bytes:
+        """The bytes of a rejected record, or element."""
+        if reject.index is None:
+            return self._parsed.records[reject.record]
+        return bytes(self._parsed.arrays[reject.record][reject.index])
 
-def elements(record: bytes) -> list[bytes]:
-    """The original bytes of each element of an array. Raises msgspec.DecodeError if it is none."""
-    return list(map(bytes, _decode_array(record)))
+    def originals(self, positions: Ints) -> list[bytes | msgspec.Raw]:
+        """The JSON, as it came, of the events that were stamped with these positions."""
+        records, arrays = self._parsed.records, self._parsed.arrays
+        places = np.searchsorted(self._positions, positions, side="right") - 1
+        indices = (positions - self._positions[places]).tolist()
+        return [
+            arrays[at][index] if at in arrays else records[at]
+            for at, index in zip(places.tolist(), indices, strict=True)
+        ]
+
+    def reject(self, position: int, reason: str) -> None:
+        """Reject, after all, the event that was stamped with this position."""
+        at = int(np.searchsorted(self._positions, position, side="right")) - 1
+        index = position - int(self._positions[at]) if at in self._parsed.arrays else None
+        self.rejects.append(Reject(at, index, reason))
 
 
 def decode(records: Sequence[bytes], appended: Ints, positions: Ints) -> Decoded:
     """Read records that each hold an event or an array of events. Never raises for bad input.
 
-    `appended` and `positions` are each record's Stamp. An element adds its index to the position.
+    `appended` and `positions`, which ascend, are the records' Stamps. An element adds its index.
     """
     parsed = _Parsed(records)
     record, index = parsed.origins()
@@ -74,7 +95,7 @@ def decode(records: Sequence[bytes], appended: Ints, positions: Ints) -> Decoded
     league_of[list(reasons)] = ABSENT
     order = np.argsort(league_of, kind="stable")
     bounds = np.searchsorted(league_of[order], np.arange(len(leagues) + 1)).tolist()
-    decoded = Decoded(rejects=parsed.rejects)
+    decoded = Decoded({}, parsed.rejects, parsed, positions)
     for number, league in enumerate(leagues.texts.tolist()):
         rows = order[bounds[number] : bounds[number + 1]]
         if reason := _league_fault(league):
@@ -108,7 +129,8 @@ class _Parsed:
         self.games: list[GameEvent] = []
         self.directives: list[tuple[int, int | None, Directive]] = []
         self.rejects: list[Reject] = []
-        self._records = len(records)
+        self.records = records
+        self.arrays: dict[int, list[msgspec.Raw]] = {}
         self._unusual: dict[int, Sequence[int]] = {}
         """For each record that is not one game, the indices of its games."""
         for at in self._plain_games(records):
@@ -116,7 +138,7 @@ class _Parsed:
 
     def origins(self) -> tuple[Ints, Ints]:
         """For each game, its record and its index there, which is -1 outside an array."""
-        counts = np.ones(self._records, np.int64)
+        counts = np.ones(len(self.records), np.int64)
         counts[list(self._unusual)] = list(map(len, self._unusual.values()))
         record = np.repeat(np.arange(self._records), counts)
         index = np.full(len(record), -1)
@@ -128,6 +150,8 @@ class _Parsed:
 
     def _plain_games(self, values: Sequence[Any]) -> Iterator[int]:
         """Take in each value that is one game, and yield the place of each that is not."""
+        if max(map(len, values), default=0) > 2 * MAX_DEPTH:
+            values = [b"" if _too_deep(value) else value for value in values]
         remaining, place = iter(values), 0
         while True:
             before = len(self.games)
@@ -151,6 +175,7 @@ class _Parsed:
         if len(array) > MAX_ELEMENTS:
             self.rejects.append(Reject(at, None, f"an array holds at most {MAX_ELEMENTS:,} events"))
             return ()
+        self.arrays[at] = array
         others = list(self._plain_games(array))
         for index in others:
             self._parse_other(at, index, array[index])
@@ -159,6 +184,8 @@ class _Parsed:
     def _parse_other(self, at: int, index: int | None, value: bytes | msgspec.Raw) -> None:
         """Take in a directive, or find out why the value is no event."""
         try:
+            if _too_deep(value):
+                raise RecursionError
             if _decode_tag(value).type == "game":
                 _decode_game(value)
             self.directives.append((at, index, _decode_directive(value)))
@@ -166,9 +193,19 @@ class _Parsed:
             self.rejects.append(Reject(at, index, _reason(error)))
 
 
+def _too_deep(value: bytes | msgspec.Raw) -> bool:
+    """The parser's own limit moves with the caller's stack, so services would disagree on it."""
+    text = bytes(value)
+    if not text.lstrip().startswith(b"{") or text.count(b"{") + text.count(b"[") <= MAX_DEPTH:
+        return False
+    marks = np.frombuffer(_STRING.sub(b"", text), np.uint8) | 0x20  # Brackets become braces.
+    steps = (marks == ord("{")).astype(np.int32) - (marks == ord("}"))
+    return bool(steps.cumsum().max() > MAX_DEPTH)
+
+
 def _reason(error: Exception) -> str:
     if isinstance(error, RecursionError):
-        return "the JSON is nested too deeply"
+        return f"the JSON is nested over {MAX_DEPTH} deep"
     if isinstance(error, UnicodeDecodeError):
         return "the text is not UTF-8"
     if isinstance(error, msgspec.ValidationError):

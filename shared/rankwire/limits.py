@@ -3,12 +3,14 @@
 MAX_SCORE = 1_000_000
 MAX_NAME_BYTES = 256
 """A game id, team id, team name, group or stage, in UTF-8."""
-MAX_ALIASES = 1_000
+MAX_ALIASES = 500
 """In one team event."""
 MAX_FUTURE_HOURS = 48
 """How far a final game may be dated after its record. Further is a typo."""
 MAX_RECORD_BYTES = 1_000_000
 """A record that Rankwire writes. It leaves room for headers under Kafka's default limit."""
+MAX_DEPTH = 200
+"""Nesting within one event, in fields that Rankwire ignores."""
 MAX_ELEMENTS = 1 << 20
 """Events in one array."""
 MAX_GAMES = 200_000_000

@@ -1,1 +1,1 @@
-"""What every service runs on."""
+"""What every service stands on: settings, the log, servers, health and metrics."""

@@ -113,6 +113,15 @@ class Batch:
     def __len__(self) -> int:
         return len(self.games) + len(self.directives)
 
+    def stamps(self) -> Ints:
+        """A row of `appended` and `position` for each game, then for each directive."""
+        stamps, games = np.empty((len(self), 2), np.int64), len(self.games)
+        stamps[:games, 0] = self.games.rows["appended"]
+        stamps[:games, 1] = self.games.rows["position"]
+        if self.directives:
+            stamps[games:] = [stamp for stamp, _ in self.directives]
+        return stamps
+
 
 @kernel
 def _needs_tidying(data: Bytes) -> bool:

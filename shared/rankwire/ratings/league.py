@@ -11,7 +11,7 @@ from rankwire.ratings import plays
 from rankwire.ratings.arrays import Bytes, Floats, Numbers, Rows, with_room
 from rankwire.ratings.elo import Elo
 from rankwire.ratings.games import NO_TEXTS, Batch, Games
-from rankwire.ratings.ledger import APPLIED, REPEAT, STALE, Ledger, Moves, later
+from rankwire.ratings.ledger import APPLIED, CORRECTED, REPEAT, STALE, Ledger, Moves, later
 from rankwire.ratings.names import ABSENT
 from rankwire.ratings.roster import Roster
 from rankwire.ratings.texts import SORT_KEY, Texts
@@ -37,7 +37,6 @@ class Applied:
     """An index in OUTCOMES for each game of the batch, then for each directive."""
     chunk: Chunk | None
     """What `restore` needs to repeat the step. None if a delete made all earlier chunks void."""
-    folded: int
 
 
 class League:
@@ -82,6 +81,12 @@ class League:
 
     def apply(self, batch: Batch) -> Applied:
         """Take in a batch and bring the ratings up to date."""
+        applied = self.merge(batch)
+        self.settle()
+        return applied
+
+    def merge(self, batch: Batch) -> Applied:
+        """Take a batch into the ledger. Call `settle` after the last."""
         deletes = [stamp for stamp, event in batch.directives if isinstance(event, DeleteEvent)]
         cleared = bool(deletes) and self._delete(max(deletes))
         ledger, games = self.ledger, batch.games
@@ -102,18 +107,20 @@ class League:
 
         added = (each.texts.slice(n, len(each)) for each, n in zip(names, known, strict=True))
         chunk = None if cleared else Chunk(Games(rows, *added), batch.directives)
-        return Applied(outcomes, chunk, self.settle())
+        return Applied(outcomes, chunk)
 
-    def restore(self, chunk: Chunk) -> None:
-        """Repeat a step of another copy of this league. Call `settle` after the last."""
+    def restore(self, chunk: Chunk) -> Numbers:
+        """Repeat a `merge` of another copy of this league. Return the games that it changed."""
         self.ledger.ids.add(chunk.games.ids)
         self.ledger.teams.add(chunk.games.teams)
         self.ledger.stages.add(chunk.games.stages)
-        self.ledger.merge(chunk.games.rows)
+        outcomes = self.ledger.merge(chunk.games.rows)
         for stamp, event in chunk.directives:
             if isinstance(event, DeleteEvent):
                 self._deleted = max(stamp, self._deleted or stamp)
             self._direct(stamp, event)
+        changed: Numbers = chunk.games.rows["game"][outcomes <= CORRECTED]
+        return changed
 
     def snapshot(self, size: int) -> Iterator[Chunk]:
         """The whole league, as chunks of at most `size` rows, teams or directives."""
@@ -200,7 +207,7 @@ class League:
         return APPLIED
 
     def _follow_directives(self, moves: Moves | None) -> Moves | None:
-        """Restart Elo if its rules changed, and the order of play too if its teams or seasons did."""
+        """Restart Elo, and the order of play too if its teams or seasons changed."""
         outdated, self._outdated = self._outdated, set()
         settings, canonical = self.settings, self.canonical
         if self._configured and "settings" in outdated:
@@ -226,7 +233,7 @@ class League:
         self._dropped += games.teams.take(reported).tolist()
         self._deleted = stamp
         self._clear()
-        self.apply(Batch(replace(games, rows=rows), directives))
+        self.merge(Batch(replace(games, rows=rows), directives))
         return True
 
 

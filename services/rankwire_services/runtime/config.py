@@ -1,0 +1,67 @@
+"""The services' settings, read from RANKWIRE_* variables and checked at start."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from rankwire.errors import RankwireError
+
+
+class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.upper()}"):
+    kafka: str | None = None
+    """`host:port,…`. Without it, the log is kept in Redis streams."""
+    kafka_tls: bool = False
+    kafka_ca_file: str | None = None
+    kafka_cert_file: str | None = None
+    kafka_key_file: str | None = None
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    kafka_username: str | None = None
+    kafka_password: str | None = None
+    replication_factor: Annotated[int, Meta(ge=1, le=32)] | None = None
+    """For topics that Rankwire creates. By default, the broker's own default."""
+    redis: Annotated[str, Meta(pattern="^(rediss?|unix)://")] | None = None
+    redis_password: str | None = None
+    redis_cluster: bool = False
+    prefix: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}\Z")] = "rankwire"
+    shards: Annotated[int, Meta(ge=1, le=4096)] = 12
+    rebuild_seconds: Annotated[float, Meta(ge=0.01, le=86_400)] = 1.0
+    session_seconds: Annotated[float, Meta(ge=1, le=300)] = 10.0
+    accept_truncated_log: bool = False
+    log_level: Literal["debug", "info", "warning", "error"] | None = None
+    token: str | None = None
+    private_reads: bool = False
+    cors_origins: str = ""
+    """Origins, separated by commas, whose pages may read."""
+
+    def __repr__(self) -> str:
+        return "Config(…)"  # It holds secrets.
+
+
+def load(environment: Mapping[str, str] = os.environ) -> Config:
+    """Raises RankwireError, naming the variable but not its value, which may be a secret."""
+    given = {name: value for name, value in environment.items() if value}
+    try:
+        config = msgspec.convert(given, Config, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, name = str(error).rpartition(" - at `$.")
+        raise RankwireError(f"{name.rstrip('`')} is not valid: {problem}.") from None
+    if bool(config.kafka) != bool(config.redis):
+        raise RankwireError("Set both RANKWIRE_KAFKA and RANKWIRE_REDIS, or neither.")
+    sasl = (config.kafka_sasl_mechanism, config.kafka_username, config.kafka_password)
+    if any(sasl) and not all(sasl):
+        raise RankwireError(
+            "Set all of RANKWIRE_KAFKA_SASL_MECHANISM, RANKWIRE_KAFKA_USERNAME and "
+            "RANKWIRE_KAFKA_PASSWORD, or none."
+        )
+    for name in ("RANKWIRE_KAFKA_CA_FILE", "RANKWIRE_KAFKA_CERT_FILE", "RANKWIRE_KAFKA_KEY_FILE"):
+        if name in given and not config.kafka_tls:
+            raise RankwireError(f"{name} needs RANKWIRE_KAFKA_TLS=true.")
+        if name in given and not Path(given[name]).is_file():
+            raise RankwireError(f"{name} is {given[name]}, which is not a file.")
+    if config.private_reads and not config.token:
+        raise RankwireError("RANKWIRE_PRIVATE_READS needs RANKWIRE_TOKEN.")
+    return config

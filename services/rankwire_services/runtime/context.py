@@ -1,0 +1,82 @@
+"""What a running service is given: its settings, its servers, and a say in its own health."""
+
+import threading
+import time
+from collections.abc import Callable
+
+import structlog
+from tenacity import Retrying, retry_if_exception_type, wait_exponential
+
+from rankwire_services.runtime.config import Config
+from rankwire_services.runtime.errors import OUTAGES, FatalError
+from rankwire_services.runtime.kafka_log import KafkaLog
+from rankwire_services.runtime.log import Log
+from rankwire_services.runtime.stream_log import StreamLog
+from rankwire_services.store.connection import connect
+from rankwire_services.store.store import Store
+
+STALLED_SECONDS = 60
+logger = structlog.get_logger()
+
+
+class Context:
+    """One for each process, shared by its services' threads."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        redis = connect(config)
+        self.store = Store(config, redis)
+        self.log: Log = KafkaLog(config) if config.kafka else StreamLog(config, redis)
+        self.stopping = threading.Event()
+        """Once it is set, a service finishes what it is doing and returns."""
+        self.prepared = threading.Event()
+        """Set once the servers have been reached and checked, and the topics exist."""
+        self._progress: dict[str, float | None] = {}
+
+    def prepare(self) -> None:
+        """Wait for the servers, or for `stopping`. Raises FatalError if they cannot be used."""
+        attempts = Retrying(
+            retry=retry_if_exception_type(OUTAGES),
+            wait=wait_exponential(0.05, max=2),
+            sleep=self.stopping.wait,  # type: ignore[arg-type]
+            after=lambda state: self.report_outage(state.outcome and state.outcome.exception()),
+        )
+        for attempt in attempts:
+            if self.stopping.is_set():
+                return
+            with attempt:
+                self.store.prepare()
+                self.log.prepare()
+        self.prepared.set()
+
+    def expect(self, service: str) -> None:
+        """The process is not ready until `service` has made progress."""
+        self._progress[service] = None
+
+    def progressed(self, service: str) -> None:
+        self._progress[service] = time.monotonic()
+
+    def report_outage(self, error: BaseException | None) -> None:
+        if not self.stopping.is_set():
+            logger.warning("a server is unavailable; retrying", cause=str(error))
+
+    def problems(self) -> list[str]:
+        """Why the process is not ready. It asks the servers, so it may block for some seconds."""
+        if not self.prepared.is_set():
+            return ["waiting for Redis and the log"]
+        problems = []
+        for service, last in self._progress.items():
+            if last is None:
+                problems.append(f"the {service} is starting")
+            elif time.monotonic() - last > STALLED_SECONDS:
+                problems.append(f"the {service} has made no progress for {STALLED_SECONDS} s")
+        checks: dict[str, Callable[[], object]] = {
+            "Redis": self.store.ping,
+            "the log": self.log.identity,
+        }
+        for server, check in checks.items():
+            try:
+                check()
+            except (*OUTAGES, FatalError):
+                problems.append(f"cannot reach {server}")
+        return problems

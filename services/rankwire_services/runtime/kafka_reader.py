@@ -1,0 +1,186 @@
+"""Whole fetches from Kafka, as columns.
+
+Every pass over the messages is one C loop: a Python step for each would halve the processor's rate.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    OFFSET_END,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    TopicPartition,
+)
+
+from rankwire_services.runtime.errors import FatalError, LogUnavailableError
+from rankwire_services.runtime.log import Fetch, Headers, Records
+
+TIMEOUT_SECONDS = 4
+_FETCH_RECORDS = 8192
+"""Few enough to be decoded while they are still in the processor's cache."""
+_SETTINGS = {
+    "enable.auto.commit": False,
+    "enable.auto.offset.store": False,
+    "partition.assignment.strategy": "cooperative-sticky",
+    # A seek, and a partition that is ready again, wait for the fetch in flight to return.
+    "fetch.wait.max.ms": 100,
+    "fetch.queue.backoff.ms": 10,
+    "fetch.error.backoff.ms": 100,
+}
+_REFUSALS = {
+    KafkaError._INVALID_ARG,
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
+    KafkaError.GROUP_AUTHORIZATION_FAILED,
+    KafkaError.INVALID_REPLICATION_FACTOR,
+    KafkaError.INVALID_SESSION_TIMEOUT,
+    KafkaError.POLICY_VIOLATION,
+    KafkaError.TOPIC_AUTHORIZATION_FAILED,
+}
+
+
+@contextmanager
+def kafka_errors(ignore: int | None = None) -> Iterator[None]:
+    """Raise the client's errors as an outage or, where waiting cannot help, as fatal."""
+    try:
+        yield
+    except KafkaException as exception:
+        error = exception.args[0]
+        if error.code() in _REFUSALS:
+            raise FatalError(f"Kafka refused: {error.str()}") from None
+        if error.code() != ignore:
+            raise LogUnavailableError(f"Kafka: {error.str()}") from None
+
+
+class KafkaReader:
+    """See Reader."""
+
+    def __init__(self, topic: str, settings: dict[str, Any]) -> None:
+        self.partitions: set[int] = set()
+        self._topic = topic
+        self._consumer = Consumer(_SETTINGS | settings)
+        self._moved: set[int] = set()
+        self._behind: set[int] = set()
+
+    def join(self, *, await_seek: bool) -> None:
+        """With `await_seek`, a new partition waits at its end for the caller to say where to go."""
+
+        def assigned(consumer: Consumer, partitions: list[TopicPartition]) -> None:
+            for each in partitions if await_seek else ():
+                each.offset = OFFSET_END
+            consumer.incremental_assign(partitions)
+            self.partitions.update(each.partition for each in partitions)
+            self._moved.update(each.partition for each in partitions)
+
+        def revoked(_: Consumer, partitions: list[TopicPartition]) -> None:
+            self.partitions.difference_update(each.partition for each in partitions)
+            self._moved.update(each.partition for each in partitions)
+
+        self._consumer.subscribe([self._topic], on_assign=assigned, on_revoke=revoked)
+
+    def follow(self, partitions: Iterable[int], offset: int = OFFSET_BEGINNING) -> None:
+        self.partitions, self._behind = set(partitions), set(partitions)
+        self._consumer.assign([self._at(partition, offset) for partition in self.partitions])
+
+    def read(self, partition: int, offsets: range) -> list[Records]:
+        self.follow([partition], offsets.start)
+        messages: list[Message] = []
+        while self._behind and self.position(partition) < offsets.stop:
+            if not (taken := self._take(TIMEOUT_SECONDS, len(offsets))):
+                raise LogUnavailableError(f"Kafka sent nothing from {self._topic} in time")
+            messages += [each for each in self._valid(taken) if each.offset() in offsets]
+        return [_columns(partition, messages)]
+
+    def fetch(self, wait_seconds: float) -> Fetch:
+        taken = self._take(wait_seconds, _FETCH_RECORDS)
+        messages = self._valid(taken) if any(map(Message.error, taken)) else taken
+        moved, self._moved = frozenset(self._moved), set()
+        records = [
+            _columns(partition, own)
+            for partition, own in _by_partition(messages)
+            if partition not in moved
+        ]
+        return Fetch(records, len(taken) == _FETCH_RECORDS or bool(self._behind), moved)
+
+    def seek(self, partition: int, offset: int) -> None:
+        with kafka_errors():
+            self._consumer.seek(self._at(partition, offset))
+
+    def position(self, partition: int) -> int:
+        with kafka_errors():
+            return max(0, self._consumer.position([self._at(partition)])[0].offset)
+
+    def committed(self, partition: int) -> int:
+        with kafka_errors():
+            (found,) = self._consumer.committed([self._at(partition)], TIMEOUT_SECONDS)
+            if found.error:
+                raise KafkaException(found.error)
+            return max(0, found.offset)
+
+    def commit(self, offsets: Mapping[int, int]) -> None:
+        if offsets:
+            with suppress(KafkaException):  # The next commit covers these records too.
+                places = [self._at(*each) for each in offsets.items()]
+                self._consumer.commit(offsets=places, asynchronous=True)
+
+    def close(self) -> None:
+        with suppress(KafkaException):  # The session then times out instead.
+            self._consumer.close()
+
+    def _at(self, partition: int, offset: int = OFFSET_END) -> TopicPartition:
+        return TopicPartition(self._topic, partition, offset)
+
+    def _take(self, wait_seconds: float, most: int) -> list[Message]:
+        # `consume` would wait for all `most`, so wait for one and then take what has come.
+        with kafka_errors():
+            first = self._consumer.poll(wait_seconds)
+            return [] if first is None else [first, *self._consumer.consume(most - 1, 0)]
+
+    def _valid(self, messages: list[Message]) -> list[Message]:
+        """Leave out the client's notices. It retries by itself after all but those raised here."""
+        for message in filter(Message.error, messages):
+            error, partition = message.error(), message.partition()
+            assert error is not None
+            if error.code() == KafkaError._PARTITION_EOF:
+                self._behind.discard(partition)
+            elif error.code() == KafkaError._AUTO_OFFSET_RESET and partition is not None:
+                self._moved.add(partition)  # Its owner starts over, and checks the log's bounds.
+            elif error.fatal() or error.code() in _REFUSALS:
+                raise FatalError(f"Kafka refused to serve {self._topic}: {error.str()}")
+            elif error.code() in (KafkaError._BAD_COMPRESSION, KafkaError._BAD_MSG):
+                raise FatalError(f"{self._topic} partition {partition} is corrupt: {error.str()}")
+        return [message for message in messages if not message.error()]
+
+
+def _by_partition(messages: list[Message]) -> Iterator[tuple[int, list[Message]]]:
+    partitions = np.fromiter(map(Message.partition, messages), np.int64, len(messages))
+    starts = np.flatnonzero(np.diff(partitions, prepend=-1)).tolist()
+    for start, end in zip(starts, [*starts[1:], len(messages)], strict=False):
+        yield int(partitions[start]), messages[start:end]
+
+
+def _columns(partition: int, messages: list[Message]) -> Records:
+    count = len(messages)
+    values: list[Any] = list(map(Message.value, messages))
+    if not all(values):
+        values = [value or b"" for value in values]
+    headers: dict[int, Headers] = {}
+    if any(found := list(map(_headers, messages))):
+        headers = {place: dict(pairs) for place, pairs in enumerate(found) if pairs}
+    return Records(
+        partition,
+        np.fromiter(map(Message.offset, messages), np.int64, count),
+        np.fromiter(map(itemgetter(1), map(Message.timestamp, messages)), np.int64, count),
+        values,
+        lambda place: messages[place].key(),
+        headers,
+    )
+
+
+_headers: Any = Message.headers

@@ -1,0 +1,76 @@
+"""What the services write on the topics, and how it is made to fit a record."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from rankwire.decoding import Decoded, Reject, decode_at
+from rankwire.encoding import encode
+from rankwire.limits import MAX_RECORD_BYTES
+from rankwire_services.runtime.log import Outgoing, Topic
+
+RECEIPT_HEADER = "rankwire-receipt"
+"""On an event record: leave a count of its outcomes in the store."""
+STAMPS_HEADER = "rankwire-stamps"
+"""On a forwarded array: each element's original Stamp, as two little-endian 64-bit integers."""
+MAX_UPDATE_BYTES = 256 * 1024
+MAX_DEAD_LETTER_BYTES = 16 << 20
+_LARGE_EVENT_BYTES = 100_000
+_OVERHEAD_BYTES = 17  # A comma and a stamp.
+_FAR_FUTURE = 2**47 // 1000  # The latest time, in seconds, that a stamp can hold.
+
+
+class TeamRating(msgspec.Struct, gc=False):
+    team: str
+    rating: float | None
+    """Null once the team has no game."""
+
+
+class Update(msgspec.Struct):
+    """The Elo ratings that changed between two versions of a league."""
+
+    league: str
+    previous: int
+    version: int
+    teams: list[TeamRating] | None
+    """Null if they would take over 256 KB: reload the ranking."""
+
+
+class Rebuild(msgspec.Struct):
+    """A request for a league's rankings, whose key is the league."""
+
+    version: int
+    seen: int
+    """The offset of the league's last ranking that the sender has read, or -1."""
+
+
+def arrays(events: Sequence[bytes | msgspec.Raw]) -> Iterator[tuple[slice, bytes]]:
+    """Join valid events, in order, into JSON arrays that each fit a record, stamps and all."""
+    if max(map(len, events), default=0) > _LARGE_EVENT_BYTES:
+        events = [_bare(each) if len(each) > _LARGE_EVENT_BYTES else each for each in events]
+    ends = np.cumsum(np.fromiter(map(len, events), np.int64, len(events)) + _OVERHEAD_BYTES)
+    start = 0
+    while start < len(events):
+        used = ends[start - 1] if start else 0
+        end = max(start + 1, int(np.searchsorted(ends, used + MAX_RECORD_BYTES)))
+        yield slice(start, end), b"[%b]" % b",".join(events[start:end])
+        start = end
+
+
+def dead_letter(decoded: Decoded, reject: Reject, key: bytes | None, **place: Any) -> Outgoing:
+    """The record for a rejected event. `place` gives the headers that say where it came from."""
+    value = decoded.original(reject)
+    facts = {"reason": reject.reason, "index": reject.index, **place}
+    if len(value) > MAX_DEAD_LETTER_BYTES:
+        facts["truncated"] = len(value)
+    headers = {name: str(fact).encode() for name, fact in facts.items() if fact is not None}
+    key = key and key[:MAX_RECORD_BYTES]
+    return Outgoing(Topic.DEAD_LETTERS, 0, key, value[:MAX_DEAD_LETTER_BYTES], headers)
+
+
+def _bare(event: bytes | msgspec.Raw) -> bytes:
+    """The same event without its padding and unknown fields. The limits keep that small."""
+    ((league, batch),) = decode_at([bytes(event)], now=_FAR_FUTURE).batches.items()
+    return encode(league, batch)[0]

@@ -1,0 +1,1 @@
+"""The Redis layout: fenced commits in, copies of leagues out."""

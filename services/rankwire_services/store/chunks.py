@@ -1,0 +1,89 @@
+"""Chunks as bytes. Each names the one before it, so a reader knows when the list was replaced."""
+
+import secrets
+import struct
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import zstandard
+
+from rankwire.events import Directive, Stamp
+from rankwire.ratings.games import GAME, Games
+from rankwire.ratings.league import Chunk
+from rankwire.ratings.texts import Texts
+from rankwire_services.store.layout import FORMAT, check_format
+
+CHUNK_ROWS = 16_384
+NO_LINK = 0
+_HEADER = struct.Struct("<Bqqq")
+_WEIGHT_OF_A_CHUNK = 32
+
+
+class Header(NamedTuple):
+    format: int
+    parent: int
+    """The link of the chunk before. In a snapshot's first, that of the list which it replaced."""
+    link: int
+    version: int
+
+
+class _Body(msgspec.Struct, array_like=True):
+    rows: bytearray
+    texts: list[tuple[bytearray, bytes]]
+    """For ids, teams and stages: their bytes, and the size of each as 16 bits."""
+    directives: list[tuple[Stamp, Directive]]
+
+
+def header(packed: bytes) -> Header:
+    check_format(packed[0])
+    return Header(*_HEADER.unpack_from(packed))
+
+
+def weight(chunk: Chunk) -> int:
+    """What a chunk costs to keep and to load, in games."""
+    return len(chunk.games) + len(chunk.directives) + _WEIGHT_OF_A_CHUNK
+
+
+def joined(chunks: Sequence[Chunk]) -> Iterator[Sequence[Chunk]]:
+    """Split consecutive chunks into runs of about CHUNK_ROWS rows, to be packed as one each."""
+    start = rows = 0
+    for end, chunk in enumerate(chunks, 1):
+        rows += weight(chunk)
+        if rows >= CHUNK_ROWS or end == len(chunks):
+            yield chunks[start:end]
+            start, rows = end, 0
+
+
+def pack(run: Sequence[Chunk], parent: int, version: int) -> bytes:
+    games = [chunk.games for chunk in run]
+    columns = zip(*((each.ids, each.teams, each.stages) for each in games), strict=True)
+    body = (
+        b"".join(each.rows.view(np.uint8).data for each in games),
+        [_pack_texts(parts) for parts in columns],
+        [directive for chunk in run for directive in chunk.directives],
+    )
+    compressor = zstandard.ZstdCompressor(level=-1, write_checksum=True)
+    head = _HEADER.pack(FORMAT, parent, secrets.randbits(63) | 1, version)
+    return head + compressor.compress(msgspec.msgpack.encode(body))
+
+
+def unpack(packed: bytes) -> Chunk:
+    body = msgspec.msgpack.decode(zstandard.decompress(packed[_HEADER.size :]), type=_Body)
+    texts = (_unpack_texts(*each) for each in body.texts)
+    return Chunk(Games(np.frombuffer(body.rows, GAME), *texts), body.directives)
+
+
+def _pack_texts(parts: Sequence[Texts]) -> tuple[bytes, bytes]:
+    parts = [part for part in parts if len(part)]
+    return (
+        b"".join(part.data[part.starts[0] : part.starts[-1]].data for part in parts),
+        b"".join((part.starts[1:] - part.starts[:-1]).astype("<u2").data for part in parts),
+    )
+
+
+def _unpack_texts(data: bytearray, sizes: bytes) -> Texts:
+    starts = np.zeros(len(sizes) // 2 + 1, np.int64)
+    np.cumsum(np.frombuffer(sizes, "<u2"), out=starts[1:])
+    return Texts(np.frombuffer(data, np.uint8), starts)

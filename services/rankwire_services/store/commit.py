@@ -1,0 +1,180 @@
+"""One shard's writes for one batch: all or nothing, and only by the shard's rightful owner."""
+
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import numpy as np
+import orjson
+
+from rankwire.ratings.arrays import Floats
+from rankwire.ratings.league import League
+from rankwire.ratings.texts import Texts
+from rankwire_services.store.layout import Head, Receipt, ShardKeys
+
+# Redis serves nobody else while a script runs. These keep one to some tens of milliseconds.
+SCRIPT_MEMBERS = 10_000
+_SCRIPT_BYTES = 8 << 20
+_COMMAND_MEMBERS = 2_000  # Lua unpacks at most 8,000 values.
+_RECEIPT_SECONDS = 600
+
+# KEYS[1] is the shard's state. ARGV: the fence expected, the next one, the commands as
+# MessagePack, then binary values. In a command, a table stands for a key or for such a value.
+_SCRIPT = """
+local fence = redis.call('HGET', KEYS[1], 'fence') or ''
+if fence == ARGV[2] then return 1 end
+if fence ~= ARGV[1] then return 0 end
+redis.call('HSET', KEYS[1], 'fence', ARGV[2])
+for _, command in ipairs(cmsgpack.unpack(ARGV[3])) do
+  for i = 2, math.min(#command, 3) do
+    local word = command[i]
+    if type(word) == 'table' then command[i] = word.key and KEYS[word.key] or ARGV[word.value] end
+  end
+  redis.call(unpack(command))
+end
+return 1
+"""
+
+
+@dataclass
+class Script:
+    """Commands that run together, if the fence is the expected one. Safe to send twice."""
+
+    keys: dict[str, int]
+    commands: list[list[Any]] = field(default_factory=list)
+    values: list[bytes] = field(default_factory=list)
+    members: int = 0
+    size: int = 0
+
+    def key(self, name: str) -> dict[str, int]:
+        return {"key": self.keys.setdefault(name, len(self.keys) + 1)}
+
+    def add(self, command: str, key: str, *words: Any) -> None:
+        self.commands.append([command, self.key(key), *words])
+
+    def push(self, key: str, value: bytes) -> None:
+        self.values.append(value)
+        self.size += len(value)
+        self.add("RPUSH", key, {"value": 3 + len(self.values)})
+
+    def rate(self, key: str, teams: Texts, ratings: Floats) -> None:
+        """Set members' scores. A member whose rating is NaN is removed."""
+        self.members += len(ratings)
+        for start in range(0, len(ratings), _COMMAND_MEMBERS):
+            end = start + _COMMAND_MEMBERS
+            names, scores = teams.slice(start, end), ratings[start:end]
+            if (gone := np.isnan(scores)).any():
+                self.add("ZREM", key, *names.take(np.flatnonzero(gone)).tolist())
+                names, scores = names.take(np.flatnonzero(~gone)), scores[~gone]
+            if len(scores):
+                words: list[str] = [""] * (2 * len(scores))
+                # The shortest text that reads back as the same bits.
+                digits = orjson.dumps(scores, option=orjson.OPT_SERIALIZE_NUMPY)
+                words[::2], words[1::2] = digits[1:-1].decode().split(","), names.tolist()
+                self.add("ZADD", key, *words)
+
+    def call(self, expected: str, fence: str) -> tuple[Any, ...]:
+        program = msgspec.msgpack.encode(self.commands)
+        return ("EVAL", _SCRIPT, len(self.keys), *self.keys, expected, fence, program, *self.values)
+
+
+class Commit:
+    """What is too large for one script goes first, in fenced slices, to keys that nobody reads."""
+
+    def __init__(self, keys: ShardKeys, fence: str) -> None:
+        self.keys = keys
+        self.fence = fence
+        """As it will be after the last call handed out."""
+        self.listed: dict[str, str | None] = {}
+        """The sorted set of each league written, or None for a deleted one."""
+        self._final = self._script()
+        self._stagings: list[Iterator[Script]] = []
+
+    def set_state(self, **fields: int | str) -> None:
+        self._final.add("HSET", self.keys.state, *_pairs(fields))
+
+    def set_head(self, league: str, head: Head) -> None:
+        self._final.add("HSET", self.keys.heads, league, msgspec.json.encode(head).decode())
+        self.listed[league] = self.keys.elo(league) if head.exists else None
+
+    def set_receipt(self, offset: int, receipt: Receipt) -> None:
+        value = msgspec.json.encode(receipt).decode()
+        self._final.add("SET", self.keys.receipt(offset), value, "EX", _RECEIPT_SECONDS)
+
+    def append_chunks(self, league: str, packed: Iterable[bytes]) -> None:
+        for chunk in packed:
+            self._final.push(self.keys.chunks(league), chunk)
+
+    def replace_chunks(self, league: str, packed: list[bytes]) -> None:
+        key = self.keys.chunks(league)
+        self._final.add("UNLINK", key)
+        if self._final.size + sum(map(len, packed)) <= _SCRIPT_BYTES:
+            self.append_chunks(league, packed)
+        else:
+            self._stagings.append(self._stage_chunks(self._staged_for(key), packed))
+
+    def update_elo(self, league: League, teams: Texts, ratings: Floats) -> None:
+        """Write changed ratings. If there are too many, replace the whole sorted set."""
+        key = self.keys.elo(league.id)
+        if self._final.members + len(ratings) <= SCRIPT_MEMBERS:
+            self._final.rate(key, teams, ratings)
+        else:
+            self.replace_elo(league)
+
+    def replace_elo(self, league: League) -> None:
+        key = self.keys.elo(league.id)
+        self._final.add("UNLINK", key)  # RENAME would free the old set before it returned.
+        if len(league.plays):
+            self._stagings.append(self._stage_elo(self._staged_for(key), league))
+
+    def announce(self, channel: str) -> None:
+        self._final.commands.append(["PUBLISH", channel, self.keys.shard])
+
+    def staging_calls(self) -> Iterator[tuple[Any, ...]]:
+        return (self._call(script) for staging in self._stagings for script in staging)
+
+    def final_call(self) -> tuple[Any, ...]:
+        return self._call(self._final)
+
+    def _call(self, script: Script) -> tuple[Any, ...]:
+        expected, self.fence = self.fence, secrets.token_hex(8)
+        return script.call(expected, self.fence)
+
+    def _script(self) -> Script:
+        return Script({self.keys.state: 1})
+
+    def _staged_for(self, key: str) -> str:
+        staged = self.keys.staged(len(self._stagings))
+        self._final.add("RENAME", staged, self._final.key(key))
+        return staged
+
+    def _fresh(self, staged: str) -> Script:
+        script = self._script()
+        script.add("UNLINK", staged)  # An owner that crashed may have left one.
+        return script
+
+    def _stage_chunks(self, staged: str, packed: list[bytes]) -> Iterator[Script]:
+        script = self._fresh(staged)
+        for chunk in packed:
+            if script.size > _SCRIPT_BYTES:
+                yield script
+                script = self._script()
+            script.push(staged, chunk)
+        yield script
+
+    def _stage_elo(self, staged: str, league: League) -> Iterator[Script]:
+        rated = np.flatnonzero(league.elo.teams["games"])
+        ratings = league.elo.teams["rating"][rated]
+        # Best first: each member then goes in at the head of Redis's skip list, with no search.
+        order = np.argsort(-ratings)
+        for start in range(0, len(order), SCRIPT_MEMBERS):
+            script = self._script() if start else self._fresh(staged)
+            part = order[start : start + SCRIPT_MEMBERS]
+            script.rate(staged, league.ledger.teams.texts.take(rated[part]), ratings[part])
+            yield script
+
+
+def _pairs(fields: Mapping[str, int | str]) -> Iterator[str]:
+    return (str(word) for pair in fields.items() for word in pair)

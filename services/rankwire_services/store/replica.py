@@ -1,0 +1,94 @@
+"""A process's own copy of a league, kept in step with the chunks in Redis."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from rankwire.ratings.arrays import Numbers
+from rankwire.ratings.league import League
+from rankwire_services.store import chunks
+from rankwire_services.store.chunks import NO_LINK
+from rankwire_services.store.store import Store
+
+_PAGE = 32
+
+
+class CorruptError(Exception):
+    """A league's chunks do not form a chain."""
+
+
+@dataclass(frozen=True, slots=True)
+class Synced:
+    reloaded: bool
+    """The copy could not follow, and `league` is a new object, perhaps at a lower version."""
+    games: Numbers
+    """Unless reloaded, the games that changed."""
+
+
+class Replica:
+    """For one thread at a time. An outage leaves the copy as it was."""
+
+    def __init__(self, store: Store, league: str) -> None:
+        self.league = League(league)
+        self.stale = False
+        """Whether the league is being replayed after Redis lost data."""
+        self.link = NO_LINK
+        self.weight = 0
+        """Of the chunks in Redis."""
+        self._store = store
+        self._count = 0
+
+    def sync(self) -> Synced | None:
+        """Catch up with Redis. Return None if nothing had changed."""
+        head, state = self._store.head(self.league.id)
+        self.stale = state.stale
+        if (head.link if head else NO_LINK) == self.link:
+            return None
+        packed = self._read(self._count, self.link) if self._count else None
+        if packed:
+            return self._restore(packed, reloaded=False)
+        packed = self._read_all()
+        # A snapshot of the very list that this copy holds has the same numbering: merge it in.
+        follows = bool(packed) and NO_LINK != chunks.header(packed[0]).parent == self.link
+        if not follows:
+            self.league = League(self.league.id)
+        self._count, self.weight, self.link = 0, 0, NO_LINK
+        return self._restore(packed, reloaded=not follows)
+
+    def _read_all(self) -> deque[bytes]:
+        for _ in range(5):
+            if (packed := self._read(0, None)) is not None:
+                return packed
+        raise CorruptError(f"the stored chunks of {self.league.id} do not follow each other")
+
+    def _read(self, start: int, parent: int | None) -> deque[bytes] | None:
+        """The chunks from `start` to the end, or None if the list was replaced under us."""
+        packed: deque[bytes] = deque()
+        page = self._store.chunks(self.league.id, start, _PAGE)
+        while True:
+            for chunk in page:
+                header = chunks.header(chunk)
+                if parent not in (None, header.parent):
+                    return None
+                parent = header.link
+                packed.append(chunk)
+            if len(page) < _PAGE - (len(packed) > len(page)):
+                return packed
+            # Pages overlap by one, to tell the end of the list from a shorter list in its place.
+            page = self._store.chunks(self.league.id, start + len(packed) - 1, _PAGE)
+            if not page or page.pop(0) != packed[-1]:
+                return None
+
+    def _restore(self, packed: deque[bytes], *, reloaded: bool) -> Synced:
+        games = [np.empty(0, np.int32)]
+        while packed:
+            header, chunk = chunks.header(packed[0]), chunks.unpack(packed.popleft())
+            changed = self.league.restore(chunk)
+            if not reloaded:
+                games.append(changed)
+            self._count += 1
+            self.weight += chunks.weight(chunk)
+            self.link, self.league.version = header.link, header.version
+        self.league.settle()
+        return Synced(reloaded, np.unique(np.concatenate(games)))
