@@ -140,7 +140,7 @@ class _Parsed:
         """For each game, its record and its index there, which is -1 outside an array."""
         counts = np.ones(len(self.records), np.int64)
         counts[list(self._unusual)] = list(map(len, self._unusual.values()))
-        record = np.repeat(np.arange(self._records), counts)
+        record = np.repeat(np.arange(len(self.records)), counts)
         index = np.full(len(record), -1)
         ends = np.cumsum(counts)
         for at, indices in self._unusual.items():

@@ -116,13 +116,13 @@ def _find_starts(data: Bytes) -> Ints:
     count = 0
     for byte in data:
         count += byte == 0
-    starts = np.zeros(count + 1, np.int64)
+    starts = np.zeros(count + 2, np.int64)
     found = 1
     for i in range(len(data)):
         # No branch to mispredict: the slot is overwritten until its zero byte comes.
         starts[found] = i + 1
         found += data[i] == 0
-    return starts
+    return starts[: count + 1]
 
 
 @kernel
