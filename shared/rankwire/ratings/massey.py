@@ -19,6 +19,7 @@ from rankwire.times import DAY
 
 _MOST_HALVINGS = 200
 """Older games all weigh the same, so that no weight rounds to zero."""
+_ROUGH_TOLERANCE, _ROUGH_HALVINGS = 1e-5, 10
 
 
 @dataclass(frozen=True)
@@ -78,13 +79,19 @@ def fit(plays: Rows, teams: int, settings: MasseySettings, rows: Rows | None = N
 
 
 class Massey:
-    """Solves a league as it stood at any place. Going forward, each past season is solved once."""
+    """Solves a league as it stood at any place. Going forward, each past season is solved once.
+
+    A `rough` solve, for walking through history, stops early and leaves out the faintest games.
+    """
 
     def __init__(
-        self, plays: Rows, teams: int, settings: MasseySettings, tolerance: float = TOLERANCE
+        self, plays: Rows, teams: int, settings: MasseySettings, *, rough: bool = False
     ) -> None:
         self._plays, self._teams, self._settings = plays, teams, settings
-        self._tolerance = tolerance
+        self._tolerance = _ROUGH_TOLERANCE if rough else TOLERANCE
+        self._days = np.inf if isinstance(settings.window, str) else settings.window
+        if rough and settings.half_life_days:
+            self._days = min(self._days, _ROUGH_HALVINGS * settings.half_life_days)
         self.carries = settings.ridge > 0 and settings.carryover > 0
         by_season = self.carries or settings.window == "season"
         self.seasons: list[int] = _season_starts(plays).tolist() if by_season else [0]
@@ -96,13 +103,13 @@ class Massey:
 
     def window(self, place: int, *, new_season: bool = False) -> int:
         """Where the window starts that ends at `place`."""
-        window = self._settings.window
-        if window == "season":
-            return place if new_season else self.seasons[self._season(place)]
-        if window == "all" or place == 0:
-            return 0
+        start = 0
+        if self._settings.window == "season":
+            start = place if new_season else self.seasons[self._season(place)]
+        if self._days == np.inf or start == place:
+            return start
         times = self._plays["played_at"]
-        return bisect_left(times, int(times[place - 1]) - round(window * DAY), hi=place)
+        return bisect_left(times, int(times[place - 1]) - round(self._days * DAY), start, place)
 
     def solve(self, place: int, *, new_season: bool = False) -> Solution:
         """Fit the plays before `place`. With `new_season`, as if a season began there."""

@@ -20,7 +20,7 @@ _MOST_ITERATIONS = 100_000
 _SLOW = 50
 """Iterations still to go, as projected, that make the coarse solve worth setting up."""
 _MOST_CLUSTERS, _LEAST_CLUSTER = 1024, 8
-_FAINT = 1e-3
+_FAINT = 5e-4
 """Iteration is slow to notice an edge lighter than this, so a small graph is eliminated."""
 _MOST_ELIMINATED = 1000
 _LIGHTEST = 1e-12
