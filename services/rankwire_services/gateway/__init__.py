@@ -1,0 +1,1 @@
+"""The HTTP API, its subscriptions, and the web page."""
