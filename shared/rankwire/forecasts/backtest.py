@@ -80,7 +80,7 @@ def score(odds: Rows, plays: Rows, three_way: bool = False) -> dict[str, float]:
     return {name: float(value) for name, value in scores.items()}
 
 
-def backtest(league: League, selection: Selection = Selection()) -> Backtest:  # noqa: B008
+def backtest(league: League, selection: Selection = Selection()) -> Backtest:
     """Raises RankwireError if the selection holds no game."""
     trial = Trial(league, *select(league, selection))
     return trial.run(league.settings.elo, league.settings.massey)

@@ -16,10 +16,12 @@ HISTORY = 10_000
 """The latest games that a calibration is fitted on."""
 LEAST_HISTORY = 100
 """With fewer, the blend is Elo's own curve."""
-_PRIORS: dict[Model, list[float]] = {"elo": [1], "massey": [1.5, 0], "blend": [1, 0, 1, 0]}
-"""The weight of each feature before any game is seen."""
-_FIRMNESS = 3.0
-"""How hard weights are pulled toward their priors: about as hard as by 30 games."""
+_PRIORS: dict[Model, list[tuple[float, float]]] = {
+    "elo": [(1, 1)],
+    "massey": [(2, 1), (0, 1), (0, 5), (0, 5)],
+    "blend": [(0, 1), (0, 1), (0, 5), (0, 5), (1, 1), (0, 1)],
+}
+"""Each feature's weight before any game is seen, and how firmly: 1 is worth about ten games."""
 _MOST_DRAWN = 0.999
 
 
@@ -30,15 +32,17 @@ class Calibration:
         history = history[-HISTORY:]
         self._model = model
         self._unit = float(np.sqrt(np.mean(history["margin"] ** 2))) if len(history) else 0.0
-        self._weights = np.array(_PRIORS[model], np.float64)
+        self._weights, firmness = np.array(_PRIORS[model], np.float64).T
         features = self._features(history)
         if model != "elo" and len(history) >= LEAST_HISTORY:
-            self._weights = _logistic_regression(features, history["outcome"], self._weights)
+            self._weights = _logistic_regression(
+                features, history["outcome"], self._weights, firmness
+            )
         log_odds = self._log_odds(features)
         self._drawn = _fit_draws(_expit(log_odds), np.count_nonzero(history["outcome"] == 0.5))
         # Before the games say otherwise, one unit of log odds is half a typical margin.
-        points = (log_odds * history["margin"]).sum() + _FIRMNESS * self._unit / 2
-        self._points = max(points / ((log_odds**2).sum() + _FIRMNESS), 0.0)
+        points = (log_odds * history["margin"]).sum() + self._unit / 2
+        self._points = max(points / ((log_odds**2).sum() + 1), 0.0)
 
     def odds(self, signals: Rows) -> Rows:
         """ODDS rows. Reads neither `outcome` nor `margin`."""
@@ -57,9 +61,10 @@ class Calibration:
         if self._model == "elo":
             return np.array([elo])
         massey = np.clip(signals["massey"] / (self._unit or 1), -MOST_LOG_ODDS, MOST_LOG_ODDS)
-        if self._model == "massey":
-            return np.array([trust * massey, hosted])
-        return np.array([trust * elo, trust * massey, (1 - trust) * elo, hosted])
+        # A cap on margins understates a mismatch, which the last of these makes up for.
+        trusted = trust * massey
+        own = [trusted, hosted, massey - trusted, trusted * np.minimum(np.abs(massey), 2)]
+        return np.array(own if self._model == "massey" else [*own, elo, trust * elo])
 
     def _log_odds(self, features: Floats) -> Floats:
         log_odds: Floats = (self._weights[:, None] * features).sum(axis=0)
@@ -95,14 +100,16 @@ def _expit(log_odds: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
-def _logistic_regression(features: Floats, outcomes: Floats, priors: Floats) -> Floats:
+def _logistic_regression(
+    features: Floats, outcomes: Floats, priors: Floats, firmness: Floats
+) -> Floats:
     """Newton's method. Far from the optimum its steps are cut short, or they could swing."""
-    weights, firmness = priors * 0, _FIRMNESS * np.eye(len(priors))
+    weights = np.zeros(len(priors))
     for _ in range(50):
         expected = _expit(np.einsum("i,ij", weights, features))
-        slope = np.einsum("ij,j", features, outcomes - expected) + _FIRMNESS * (priors - weights)
+        slope = np.einsum("ij,j", features, outcomes - expected) + firmness * (priors - weights)
         curvature = np.einsum("ij,kj", features * (expected * (1 - expected)), features)
-        step = np.linalg.solve(curvature + firmness, slope)
+        step = np.linalg.solve(curvature + np.diag(firmness), slope)
         size = np.abs(step).max()
         weights += step / max(size, 1)
         if size < 1e-3:

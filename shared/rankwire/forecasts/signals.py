@@ -63,7 +63,7 @@ class Standing:
         """Until the window can tell a home advantage, that of the `last` standing holds."""
         solved = massey.solve(place, new_season=new_season)
         rating = massey.priors(np.arange(teams, dtype=np.int32))
-        evidence = (rating != 0) * (settings.ridge * settings.carryover)
+        evidence = (rating != 0) * float(settings.ridge * settings.carryover)
         component = np.zeros(teams, np.int32)
         rating[solved.teams] = solved.rating
         evidence[solved.teams] += solved.graph.degrees

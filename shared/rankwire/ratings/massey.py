@@ -137,7 +137,9 @@ class Massey:
 
     def _solve(self, start: int, stop: int) -> Solution:
         plays, settings = self._plays[start:stop], self._settings
-        teams, home, away, margins = _edges(plays, self._teams, settings.margin_cap or np.inf)
+        teams, home, away, margins = _edges(
+            plays, self._teams, float(settings.margin_cap or np.inf)
+        )
         weights = EQUAL_WEIGHTS
         if settings.half_life_days and len(plays):
             times = plays["played_at"]
