@@ -65,18 +65,22 @@ class Decoded:
     def originals(self, positions: Ints) -> list[bytes | msgspec.Raw]:
         """The JSON, as it came, of the events that were stamped with these positions."""
         records, arrays = self._parsed.records, self._parsed.arrays
-        places = np.searchsorted(self._positions, positions, side="right") - 1
-        indices = (positions - self._positions[places]).tolist()
         return [
             arrays[at][index] if at in arrays else records[at]
-            for at, index in zip(places.tolist(), indices, strict=True)
+            for at, index in self._places(positions)
         ]
 
-    def reject(self, position: int, reason: str) -> None:
-        """Reject, after all, the event that was stamped with this position."""
-        at = int(np.searchsorted(self._positions, position, side="right")) - 1
-        index = position - int(self._positions[at]) if at in self._parsed.arrays else None
-        self.rejects.append(Reject(at, index, reason))
+    def reject(self, positions: Ints, reason: str) -> None:
+        """Reject, after all, the events that were stamped with these positions."""
+        self.rejects += [
+            Reject(at, index if at in self._parsed.arrays else None, reason)
+            for at, index in self._places(positions)
+        ]
+
+    def _places(self, positions: Ints) -> Iterator[tuple[int, int]]:
+        """Each event's record, and its index there."""
+        records = np.searchsorted(self._positions, positions, side="right") - 1
+        return zip(records.tolist(), (positions - self._positions[records]).tolist(), strict=True)
 
 
 def decode(records: Sequence[bytes], appended: Ints, positions: Ints) -> Decoded:

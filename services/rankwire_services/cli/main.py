@@ -5,6 +5,7 @@ import sys
 import typer
 
 from rankwire.errors import RankwireError
+from rankwire_services.cli import care, rate, serve
 
 app = typer.Typer(
     help="Live game results in, Elo and Massey rankings out.",
@@ -14,7 +15,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-COMMANDS = ()
+COMMANDS = (
+    serve.up,
+    serve.serve,
+    rate.rate,
+    care.verify,
+    care.dead_letters,
+)
 for command in COMMANDS:
     app.command()(command)
 

@@ -23,7 +23,7 @@ from rankwire_services.runtime.errors import FatalError, LogUnavailableError
 from rankwire_services.runtime.log import Fetch, Headers, Records
 
 TIMEOUT_SECONDS = 4
-_FETCH_RECORDS = 8192
+_FETCH_RECORDS = 4096
 """Few enough to be decoded while they are still in the processor's cache."""
 _SETTINGS = {
     "enable.auto.commit": False,
@@ -106,7 +106,8 @@ class KafkaReader:
             for partition, own in _by_partition(messages)
             if partition not in moved
         ]
-        return Fetch(records, len(taken) == _FETCH_RECORDS or bool(self._behind), moved)
+        backlog = sum(map(self._backlog, {each.partition: each for each in records}.values()))
+        return Fetch(records, backlog + (len(taken) == _FETCH_RECORDS) + len(self._behind), moved)
 
     def seek(self, partition: int, offset: int) -> None:
         with kafka_errors():
@@ -135,6 +136,10 @@ class KafkaReader:
 
     def _at(self, partition: int, offset: int = OFFSET_END) -> TopicPartition:
         return TopicPartition(self._topic, partition, offset)
+
+    def _backlog(self, records: Records) -> int:
+        _, end = self._consumer.get_watermark_offsets(self._at(records.partition), cached=True)
+        return max(0, end - int(records.offsets[-1]) - 1)
 
     def _take(self, wait_seconds: float, most: int) -> list[Message]:
         # `consume` would wait for all `most`, so wait for one and then take what has come.

@@ -48,8 +48,8 @@ class Records:
 @dataclass(frozen=True, slots=True)
 class Fetch:
     records: list[Records] = field(default_factory=list)
-    more: bool = False
-    """Whether further records are probably waiting."""
+    backlog: int = 0
+    """At least this many further records are probably waiting."""
     moved: frozenset[int] = frozenset()
     """Partitions that were assigned or revoked since the last fetch. It has no record of them."""
 
@@ -101,7 +101,7 @@ class Log(Protocol):
         """Share the topic's partitions with the rest of the group."""
 
     def follow(self, topic: Topic) -> Reader:
-        """Read every shard from its start. `more` stays true until the end is first reached."""
+        """Read every shard from its start. `backlog` stays above 0 until the end is reached."""
 
     def close(self) -> None: ...
 

@@ -101,7 +101,7 @@ class StreamReader:
         records = [_columns(int(name.rpartition(b":")[2]), entries) for name, entries in reply]
         for each in records:
             self.seek(each.partition, int(each.offsets[-1]) + 1)
-        return Fetch(records, more=any(len(each.values) == _FETCH_RECORDS for each in records))
+        return Fetch(records, sum(len(each.values) == _FETCH_RECORDS for each in records))
 
     def seek(self, partition: int, offset: int) -> None:
         self._offsets[partition] = offset
@@ -131,7 +131,7 @@ def _bounds(redis: Any, stream: str) -> range:
         return range(0)
     info = redis.xinfo_stream(stream)
     end = _offset(info["last-generated-id"]) + 1
-    return range(end - info["length"], end)
+    return range(_offset(info["first-entry"][0]) if info["length"] else end, end)
 
 
 def _columns(partition: int, entries: list[tuple[bytes, dict[bytes, bytes]]]) -> Records:

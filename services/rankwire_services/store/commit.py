@@ -1,7 +1,7 @@
 """One shard's writes for one batch: all or nothing, and only by the shard's rightful owner."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -103,23 +103,25 @@ class Commit:
         value = msgspec.json.encode(receipt).decode()
         self._final.add("SET", self.keys.receipt(offset), value, "EX", _RECEIPT_SECONDS)
 
-    def append_chunks(self, league: str, packed: Iterable[bytes]) -> None:
-        for chunk in packed:
-            self._final.push(self.keys.chunks(league), chunk)
-
-    def replace_chunks(self, league: str, packed: list[bytes]) -> None:
-        key = self.keys.chunks(league)
-        self._final.add("UNLINK", key)
-        if self._final.size + sum(map(len, packed)) <= _SCRIPT_BYTES:
-            self.append_chunks(league, packed)
-        else:
-            self._stagings.append(self._stage_chunks(self._staged_for(key), packed))
+    def write_chunks(self, league: str, packed: list[bytes], *, replace: bool) -> None:
+        key, final = self.keys.chunks(league), self._final
+        if replace:
+            final.add("UNLINK", key)
+        if final.size + sum(map(len, packed)) <= _SCRIPT_BYTES:
+            for chunk in packed:
+                final.push(key, chunk)
+            return
+        staged = self.keys.staged(len(self._stagings))
+        self._stagings.append(self._stage_chunks(staged, packed))
+        if replace:
+            final.add("RENAME", staged, final.key(key))
+        for _ in () if replace else packed:
+            final.add("LMOVE", staged, final.key(key), "LEFT", "RIGHT")
 
     def update_elo(self, league: League, teams: Texts, ratings: Floats) -> None:
         """Write changed ratings. If there are too many, replace the whole sorted set."""
-        key = self.keys.elo(league.id)
         if self._final.members + len(ratings) <= SCRIPT_MEMBERS:
-            self._final.rate(key, teams, ratings)
+            self._final.rate(self.keys.elo(league.id), teams, ratings)
         else:
             self.replace_elo(league)
 
@@ -127,7 +129,9 @@ class Commit:
         key = self.keys.elo(league.id)
         self._final.add("UNLINK", key)  # RENAME would free the old set before it returned.
         if len(league.plays):
-            self._stagings.append(self._stage_elo(self._staged_for(key), league))
+            staged = self.keys.staged(len(self._stagings))
+            self._stagings.append(self._stage_elo(staged, league))
+            self._final.add("RENAME", staged, self._final.key(key))
 
     def announce(self, channel: str) -> None:
         self._final.commands.append(["PUBLISH", channel, self.keys.shard])
@@ -144,11 +148,6 @@ class Commit:
 
     def _script(self) -> Script:
         return Script({self.keys.state: 1})
-
-    def _staged_for(self, key: str) -> str:
-        staged = self.keys.staged(len(self._stagings))
-        self._final.add("RENAME", staged, self._final.key(key))
-        return staged
 
     def _fresh(self, staged: str) -> Script:
         script = self._script()

@@ -41,6 +41,7 @@ _PROGRESS = np.dtype(
         ("entered", "i8"),  # The place that set `season`. A rewind cannot undo that step.
         ("decreed", "i8"),
         ("touched", "i8"),
+        ("rated", "i8"),
     ]
 )
 _NEW_TEAM = np.array((np.nan, np.nan, np.nan, -1, 0, 0, 0, NO_GROUP, False), TEAM)
@@ -95,6 +96,11 @@ class Elo:
     def teams(self) -> Rows:
         """TEAM rows by team number."""
         return self._teams[: self._count]
+
+    @property
+    def rated(self) -> int:
+        """How many teams had a game at the last call of `changes`."""
+        return int(self._progress["rated"][0])
 
     @property
     def season(self) -> int:
@@ -288,6 +294,7 @@ def _changes(teams: Rows, touched: Numbers, state: Rows) -> tuple[Numbers, Float
         team.touched = False
         rating = team.rating if team.games > 0 else np.nan
         if rating != team.reported and not (np.isnan(rating) and np.isnan(team.reported)):
+            progress.rated += int(np.isnan(team.reported)) - int(np.isnan(rating))
             numbers[count] = number
             ratings[count] = team.reported = rating
             count += 1

@@ -1,0 +1,106 @@
+"""`rankwire up` and `rankwire serve`."""
+
+import os
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path
+from socket import socket
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rankwire.errors import RankwireError
+from rankwire_services.cli.output import tell
+
+PORT = 7400
+Host = Annotated[str, Option(help="Any address but loopback needs RANKWIRE_TOKEN on a gateway.")]
+
+
+class Service(StrEnum):
+    processor = "processor"
+    worker = "worker"
+    gateway = "gateway"
+
+
+def up(
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="Where embedded data is kept. [default: your own]")
+    ] = None,
+    port: Annotated[int, Option(min=0, max=65535, metavar="N")] = PORT,
+    host: Host = "127.0.0.1",
+    demo: Annotated[bool, Option("--demo", help="Play a simulated league.")] = False,
+) -> None:
+    """Run all services on this machine.
+
+    Embedded, unless RANKWIRE_KAFKA and RANKWIRE_REDIS are set.
+    """
+    from msgspec.structs import replace
+    from platformdirs import user_data_path
+
+    from rankwire_services import launch
+    from rankwire_services.runtime import config as configuration
+    from rankwire_services.runtime.embedded import embedded_redis
+
+    config, redis, where = configuration.load(), None, "Kafka and Redis"
+    with ExitStack() as stack:
+        if not config.kafka:
+            directory = data or user_data_path("rankwire") / ("demo" if demo else "data")
+            redis = stack.enter_context(embedded_redis(directory))
+            config = replace(config, redis=redis.url, redis_password=None, redis_cluster=False)
+            where = str(directory)
+        listener = stack.enter_context(launch.listen(host, port, guard=config))
+
+        from rankwire_services.runtime import logs
+        from rankwire_services.runtime.context import Context
+
+        logs.configure(config.log_level or "warning")
+        context = Context(config)
+        if redis:
+            redis.on_failure = context.stopping.set
+
+        def ready() -> None:
+            tell(f"Rankwire is at {_url(listener)}, with its data in {where}. Ctrl-C stops it.")
+            if demo:
+                from rankwire_services.cli.demo import play
+
+                os.environ["RANKWIRE_URL"] = _url(listener)
+                play(context.stopping)
+
+        if not (redis and redis.failure):
+            launch.run(context, launch.SERVICES, listener, ready)
+
+
+def serve(
+    service: Annotated[Service, Argument()],
+    port: Annotated[
+        int | None,
+        Option(min=0, max=65535, metavar="N", help=f"[default: {PORT} on a gateway, else any]"),
+    ] = None,
+    host: Host = "127.0.0.1",
+) -> None:
+    """Run one service on Kafka and Redis. Start as many of each as you need."""
+    import structlog
+
+    from rankwire_services import launch
+    from rankwire_services.runtime import config as configuration
+    from rankwire_services.runtime import logs
+    from rankwire_services.runtime.context import Context
+
+    config, is_gateway = configuration.load(), service == Service.gateway
+    if not config.kafka:
+        raise RankwireError(
+            "Set RANKWIRE_KAFKA (host:port,…) and RANKWIRE_REDIS (a URL). "
+            "To run without them, use `rankwire up`."
+        )
+    logs.configure(config.log_level or "info")
+    port = (PORT if is_gateway else 0) if port is None else port
+    with launch.listen(host, port, guard=config if is_gateway else None) as listener:
+        logger = structlog.get_logger().bind(service=str(service), url=_url(listener))
+        launch.run(Context(config), [service], listener, lambda: logger.info("ready"))
+        logger.info("stopped")
+
+
+def _url(listener: socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,133 @@
+"""A league as its one writer holds it: what has changed, and how that is stored and announced."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+import msgspec
+
+from rankwire.ratings.arrays import Bytes, Floats
+from rankwire.ratings.games import Batch
+from rankwire.ratings.league import Chunk, League
+from rankwire.ratings.texts import Texts
+from rankwire_services.runtime import metrics
+from rankwire_services.runtime.errors import OUTAGES, FatalError
+from rankwire_services.runtime.messages import MAX_UPDATE_BYTES, TeamRating, Update
+from rankwire_services.store import chunks
+from rankwire_services.store.chunks import CHUNK_ROWS, NO_LINK
+from rankwire_services.store.commit import Commit
+from rankwire_services.store.layout import Head
+from rankwire_services.store.replica import Replica
+from rankwire_services.store.store import Store
+
+_SMALLEST_ENTRY = len('{"team":"a","rating":0.0},')
+_SLACK = 8192
+"""The weight that any league's chunks may reach before they are compacted."""
+
+
+class LeagueError(Exception):
+    """One league failed for a reason of its own: corrupt chunks, or a bug."""
+
+    def __init__(self, league: str) -> None:
+        super().__init__(f"league {league} cannot be rated")
+        self.league = league
+
+
+class OwnedLeague:
+    def __init__(self, league: League, mends: int | None = None) -> None:
+        """`mends` is the version of a broken league that this one, still empty, replaces."""
+        self.league = league
+        self.version = league.version if mends is None else mends
+        """As last written; so is `exists`."""
+        self.exists = league.exists
+        self._mends = mends is not None
+        self._link = NO_LINK
+        self._weight = self._snapshot_weight = 0
+        self._chunks: list[Chunk] | None = []
+        """Those not yet written, or None if the stored ones no longer count."""
+
+    @classmethod
+    def load(cls, store: Store, league: str) -> Self:
+        with _blaming(league):
+            replica = Replica(store, league)
+            replica.sync()
+            replica.league.changes()  # Redis has these already.
+        owned = cls(replica.league)
+        owned._link, owned._weight = replica.link, replica.weight
+        return owned
+
+    @property
+    def teams(self) -> int:
+        return len(self.league.ledger.teams)
+
+    def apply(self, batch: Batch, version: int) -> Bytes:
+        """Merge a batch, and return what became of each event. Rating waits for `write`."""
+        with _blaming(self.league.id):
+            applied = self.league.merge(batch)
+        self.league.version = version
+        if applied.chunk is None or self._chunks is None:
+            self._chunks = None
+        else:
+            self._chunks.append(applied.chunk)
+        return applied.outcomes
+
+    def write(self, commit: Commit) -> bytes:
+        """Rate all that was applied and add it to the commit. Return the update to send."""
+        league = self.league
+        with _blaming(league.id):
+            played = len(league.plays)
+            folded = league.settle()
+            teams, ratings = league.changes()
+            self._write_chunks(commit)
+        metrics.REFOLDED.inc(max(0, folded - max(0, len(league.plays) - played)))
+        if self._mends:
+            commit.replace_elo(league)
+        else:
+            commit.update_elo(league, teams, ratings)
+        commit.set_head(league.id, self._head())
+        update = self._update(None if self._mends else teams, ratings)
+        self.version, self.exists, self._mends = league.version, league.exists, False
+        return update
+
+    def _write_chunks(self, commit: Commit) -> None:
+        """Append the new chunks or, once the stored ones are half waste, replace them all."""
+        league, new = self.league, self._chunks
+        self._weight += sum(map(chunks.weight, new or ()))
+        needed = max(len(league.ledger) + len(league.roster), self._snapshot_weight)
+        replace = new is None or self._weight > 2 * needed + _SLACK
+        if new is None:
+            self._link = NO_LINK  # The numbering has changed, so no copy may build on its own.
+        if new is None or replace:
+            new = list(league.snapshot(CHUNK_ROWS))
+            self._weight = self._snapshot_weight = sum(map(chunks.weight, new))
+        packed = []
+        for run in chunks.joined(new):
+            packed.append(chunks.pack(run, self._link, league.version))
+            self._link = chunks.header(packed[-1]).link
+        commit.write_chunks(league.id, packed, replace=replace)
+        self._chunks = []
+
+    def _head(self) -> Head:
+        league, plays = self.league, self.league.plays
+        last = int(plays["played_at"][-1]) if len(plays) else None
+        return Head(league.version, self._link, league.exists, len(plays), league.elo.rated, last)
+
+    def _update(self, teams: Texts | None, ratings: Floats) -> bytes:
+        update = Update(self.league.id, self.version, self.league.version, None)
+        if teams is not None and len(teams) * _SMALLEST_ENTRY <= MAX_UPDATE_BYTES:
+            # NaN, for a team with no game, is written as null.
+            update.teams = list(map(TeamRating, teams.tolist(), ratings.tolist()))
+            if len(whole := msgspec.json.encode(update)) <= MAX_UPDATE_BYTES:
+                return whole
+            update.teams = None
+        return msgspec.json.encode(update)
+
+
+@contextmanager
+def _blaming(league: str) -> Iterator[None]:
+    try:
+        yield
+    except (*OUTAGES, FatalError, MemoryError):
+        raise
+    except Exception as error:
+        raise LeagueError(league) from error

@@ -1,0 +1,223 @@
+"""One partition of the events: its leagues, and all that its next commit will write."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import structlog
+
+from rankwire.decoding import Decoded, decode
+from rankwire.events import INDEX_BITS, PARTITION_BITS, DeleteEvent
+from rankwire.limits import MAX_GAMES, MAX_LEAGUES, MAX_TEAMS
+from rankwire.ratings.arrays import Bytes, Ints
+from rankwire.ratings.games import Batch
+from rankwire.ratings.league import League
+from rankwire.ratings.ledger import OUTCOMES, REJECTED, REPEAT, STALE
+from rankwire_services.processor.forwarding import OriginalStamps, forwards
+from rankwire_services.processor.owned import LeagueError, OwnedLeague
+from rankwire_services.runtime import metrics
+from rankwire_services.runtime.context import Context
+from rankwire_services.runtime.errors import FatalError
+from rankwire_services.runtime.log import Outgoing, Records, Topic
+from rankwire_services.runtime.messages import RECEIPT_HEADER, dead_letter
+from rankwire_services.store.commit import SCRIPT_MEMBERS, Commit
+from rankwire_services.store.layout import Receipt, ShardState
+
+_LATEST_MS = (1 << 63 - PARTITION_BITS) - 1
+_MOST_EVENTS = 2_000_000
+_FULL = f"the league has reached its limit of {MAX_GAMES:,} games or {MAX_TEAMS:,} teams"
+_CROWDED = f"the league's shard has reached its limit of {MAX_LEAGUES:,} leagues"
+_BROKEN = "the league cannot be rated: see the processor's log"
+logger = structlog.get_logger()
+
+
+@dataclass
+class _Pending:
+    """What has been applied in memory only."""
+
+    oldest: float
+    events: int = 0
+    outcomes: Counter[str] = field(default_factory=Counter)
+    leagues: dict[str, OwnedLeague] = field(default_factory=dict)
+    receipts: dict[int, Receipt] = field(default_factory=dict)
+
+
+class Shard:
+    """A partition past the shard count is a shard that owns no league, and forwards everything."""
+
+    def __init__(self, context: Context, number: int, state: ShardState) -> None:
+        self.number = number
+        self.state = state
+        """As committed."""
+        self.offset = state.offset
+        """As applied."""
+        self.read_up_to = time.time()
+        self.leagues: dict[str, OwnedLeague] = {}
+        self.broken: dict[str, int] = {}
+        """The version of each league that cannot be rated. Only a delete mends one."""
+        self.pending: _Pending | None = None
+        self.outbox: list[Outgoing] = []
+        self._context = context
+        self._store = context.store
+
+    @classmethod
+    def load(cls, context: Context, number: int, reached: int, broken: set[str]) -> Self | None:
+        """Return the shard as committed, or None if another owner is writing it.
+
+        `reached` is an offset known to have been committed. If Redis is behind it, it lost data.
+        """
+        store, log = context.store, context.log
+        store.prepare()
+        state = store.states([number])[number]
+        identity, held = log.identity(), log.bounds(Topic.EVENTS, [number])[number]
+        if context.config.accept_truncated_log and state.log in ("", identity):
+            state.offset = max(state.offset, held.start)
+        check_log(number, state, identity, held)
+        if not state.log or state.offset < reached > state.replay_until:
+            state.log, state.replay_until = identity, min(reached, held.stop)
+            if state.stale:
+                logger.warning("Redis lost data; replaying", shard=number, start=state.offset)
+            commit = Commit(store.keys(number), state.fence)
+            commit.set_state(log=identity, replay_until=state.replay_until, offset=state.offset)
+            if not all(store.commit([commit])):
+                return None
+            state.fence = commit.fence
+
+        shard, heads = cls(context, number, state), store.heads(number)
+        shard.broken = dict.fromkeys((each for each in broken if shard._owns(each)), 0)
+        for league, head in heads.items():
+            try:
+                if league not in broken:
+                    shard.leagues[league] = OwnedLeague.load(store, league)
+                    continue
+            except LeagueError:
+                logger.exception("a league cannot be loaded; its events go to the dead letters")
+            shard.broken[league] = head.version
+        elo = store.keys(number).elo
+        store.index({name: elo(name) if head.exists else None for name, head in heads.items()})
+        return shard if store.states([number])[number].fence == state.fence else None
+
+    @property
+    def reached(self) -> int:
+        return max(self.state.offset, self.state.replay_until)
+
+    def apply(self, records: Records) -> None:
+        """Apply the next records, in memory. Raises LeagueError, and is then of no further use."""
+        if records.offsets[0] < self.offset:
+            raise RuntimeError(f"partition {self.number} went back to {records.offsets[0]}")
+        pending = self.pending = self.pending or _Pending(oldest=records.times[0] / 1000)
+        appended = records.times.clip(0, _LATEST_MS) << PARTITION_BITS | self.number
+        decoded = decode(records.values, appended, records.offsets << INDEX_BITS)
+        original_stamps = OriginalStamps(records)
+        for place, headers in records.headers.items():
+            if RECEIPT_HEADER in headers:
+                pending.receipts[int(records.offsets[place])] = Receipt()
+
+        for league, batch in decoded.batches.items():
+            positions = batch.stamps()[:, 1]
+            original_stamps.restore(batch)
+            pending.events += len(batch)
+            if not self._owns(league):
+                owner = self._store.shard_of(league)
+                self.outbox += forwards(league, owner, batch, decoded.originals(positions))
+                pending.outcomes["forwarded"] += len(batch)
+            elif refusal := self._admit(league, batch):
+                decoded.reject(positions, refusal)
+            else:
+                owned = pending.leagues[league] = self.leagues[league]
+                outcomes = owned.apply(batch, version=(int(positions.max()) >> INDEX_BITS) + 1)
+                self._count(pending, outcomes, positions, decoded)
+        self._reject(pending, records, decoded)
+        self.offset = int(records.offsets[-1]) + 1
+        self.read_up_to = records.times[-1] / 1000
+
+    def full(self, backlog: int) -> bool:
+        """Whether to commit now, though `backlog` more records are waiting."""
+        if not self.pending:
+            return False
+        events = self.pending.events
+        if not SCRIPT_MEMBERS // 4 < events <= SCRIPT_MEMBERS // 2:
+            return events > _MOST_EVENTS
+        # More events would have the sorted set written anew, which only a long backlog repays.
+        teams = max((each.teams for each in self.pending.leagues.values()), default=0)
+        return teams > 4 * (events + backlog)
+
+    def prepare(self) -> Commit:
+        """Rate what was applied. Return the commit, having put the updates in the outbox."""
+        assert self.pending
+        commit = Commit(self._store.keys(self.number), self.state.fence)
+        for league, owned in self.pending.leagues.items():
+            update = owned.write(commit)
+            self.outbox.append(Outgoing(Topic.UPDATES, self.number, league.encode(), update))
+        for offset, receipt in self.pending.receipts.items():
+            commit.set_receipt(offset, receipt)
+        commit.set_state(offset=self.offset)
+        commit.announce(self._store.channel)
+        return commit
+
+    def committed(self, commit: Commit) -> None:
+        assert self.pending
+        for outcome, count in self.pending.outcomes.items():
+            metrics.EVENTS[outcome].inc(count)
+        metrics.EVENT_TO_COMMIT.observe(max(0, time.time() - self.pending.oldest))
+        self.state.fence, self.state.offset = commit.fence, self.offset
+        self.pending, self.outbox = None, []
+
+    def _owns(self, league: str) -> bool:
+        return self._store.shard_of(league) == self.number
+
+    def _admit(self, league: str, batch: Batch) -> str | None:
+        """Make sure that the league is there, or say why it cannot be."""
+        if league in self.leagues:
+            return None
+        deletes = any(isinstance(event, DeleteEvent) for _, event in batch.directives)
+        if league in self.broken and not deletes:
+            return _BROKEN
+        if len(self.leagues) >= MAX_LEAGUES:
+            return _CROWDED
+        self.leagues[league] = OwnedLeague(League(league), mends=self.broken.pop(league, None))
+        return None
+
+    def _count(self, pending: _Pending, outcomes: Bytes, positions: Ints, decoded: Decoded) -> None:
+        *accepted, refused = np.bincount(outcomes, minlength=len(OUTCOMES)).tolist()
+        for outcome, count in zip(OUTCOMES, accepted, strict=False):
+            pending.outcomes[outcome] += count
+        if refused:
+            decoded.reject(positions[outcomes == REJECTED], _FULL)
+        if pending.receipts and (accepted[REPEAT] or accepted[STALE]):
+            offsets = positions >> INDEX_BITS
+            repeats, stale = (Counter(offsets[outcomes == o].tolist()) for o in (REPEAT, STALE))
+            for offset in pending.receipts.keys() & (repeats.keys() | stale.keys()):
+                pending.receipts[offset].repeats += repeats[offset]
+                pending.receipts[offset].stale += stale[offset]
+
+    def _reject(self, pending: _Pending, records: Records, decoded: Decoded) -> None:
+        topic = f"{self._context.config.prefix}.{Topic.EVENTS}"
+        for reject in decoded.rejects:
+            offset = int(records.offsets[reject.record])
+            if offset in pending.receipts:
+                pending.receipts[offset].rejected[reject.index or 0] = reject.reason
+            if offset >= self.state.replay_until:  # Below that, it was sent the first time round.
+                place = {"topic": topic, "partition": self.number, "offset": offset}
+                self.outbox.append(
+                    dead_letter(decoded, reject, records.key(reject.record), **place)
+                )
+                pending.outcomes["rejected"] += 1
+
+
+def check_log(partition: int, state: ShardState, identity: str, held: range) -> None:
+    """Raises FatalError unless the log carries on from where the stored state ends."""
+    if state.log not in ("", identity) or state.offset > held.stop:
+        raise FatalError(
+            f"The events topic was made anew, or lost its tail: Redis holds partition {partition} "
+            f"up to offset {state.offset} of another log. To keep the leagues, export them through "
+            "a gateway, start again under a new RANKWIRE_PREFIX, and feed the exports."
+        )
+    if state.offset < held.start:
+        raise FatalError(
+            f"The log no longer reaches back far enough: partition {partition} starts at offset "
+            f"{held.start}, and Redis needs it from {state.offset}. Restore a newer copy of Redis, "
+            "or set RANKWIRE_ACCEPT_TRUNCATED_LOG=true to go on without the events between."
+        )

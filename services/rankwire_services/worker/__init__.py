@@ -1,0 +1,1 @@
+"""Rebuild requests in, rankings out."""

@@ -1,0 +1,165 @@
+"""Watches a stack from outside, through its public topics, keys and routes."""
+
+import time
+from collections import defaultdict
+
+import httpx
+import orjson
+import pytest
+from confluent_kafka import OFFSET_BEGINNING, KafkaException, TopicPartition
+from redis import RedisError
+
+from rankwire_services.runtime.log import shard_of
+from tests.core import feeds, reference
+
+BAD = "bad-on-purpose"
+"""Every bad event holds this, so that the witness need not ask the code which are bad."""
+
+
+class Subscriber:
+    """Follows the documented rule for the updates topic."""
+
+    def __init__(self, league, url):
+        self.version, self.ratings, self.reloads = 0, {}, 0
+        self._wanted = 0
+        self._url = f"{url}/v1/leagues/{league}/rankings"
+
+    def take(self, update):
+        if update["version"] <= self.version:
+            return
+        if update["previous"] == self.version and update["teams"] is not None:
+            self.version = update["version"]
+            self.ratings |= {entry["team"]: entry["rating"] for entry in update["teams"]}
+            self.ratings = {team: r for team, r in self.ratings.items() if r is not None}
+        else:
+            self._wanted = max(self._wanted, update["version"])
+
+    def reload_if_behind(self):
+        if self.version < self._wanted:
+            self.reloads += 1
+            reply = httpx.get(self._url, trust_env=False)
+            if reply.status_code == 404:
+                self.version, self.ratings = -1, {}
+            else:
+                document = reply.raise_for_status().json()
+                self.version = document["version"]
+                self.ratings = {entry["team"]: entry["rating"] for entry in document["rankings"]}
+
+
+class Witness:
+    def __init__(self, stack, leagues, url):
+        self._stack = stack
+        self._consumer = stack.kafka.consumer({"reconnect.backoff.max.ms": 200})
+        self._read = {}
+        self._events = defaultdict(list)
+        self._versions = {}
+        self._bad, self._dead = set(), set()
+        self._published = {}
+        self._subscribers = {league: Subscriber(league, url) for league in leagues}
+        self._replays = {}
+        self._forwards = 0
+
+    def close(self):
+        self._consumer.close()
+
+    def figures(self):
+        return {
+            "events": sum(map(len, self._events.values())),
+            "bad events": len(self._bad),
+            "forwarded records": self._forwards,
+            "subscribers' reloads": sum(each.reloads for each in self._subscribers.values()),
+        }
+
+    def wait_until_right(self, timeout=90):
+        deadline = time.monotonic() + timeout
+        while True:
+            try:
+                self._stack.wait_applied(timeout)
+                self._catch_up()
+                return self._check()
+            except (AssertionError, KafkaException, RedisError, httpx.HTTPError):
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
+
+    def _check(self):
+        assert self._bad == self._dead
+        for league, subscriber in self._subscribers.items():
+            elo, massey = self._replay(league)
+            assert self._stack.elo(league) == (elo or {}), f"{league} in Redis"
+            subscriber.reload_if_behind()
+            assert subscriber.ratings == (elo or {}), f"{league} at its subscriber"
+            for method, expected, tolerance in (("elo", elo, 0), ("massey", massey, 1e-6)):
+                document = self._published.get(f"{league}/{method}")
+                if expected is None:
+                    assert document is None, f"{league} should be tombstoned"
+                    continue
+                assert document and document["version"] == self._versions[league], league
+                found = {entry["team"]: entry["rating"] for entry in document["rankings"]}
+                assert found == pytest.approx(expected, rel=0, abs=tolerance)
+
+    def _replay(self, league):
+        """Elo and Massey from the league's events, taken once, in the order of their stamps."""
+        key = league, len(self._events[league])
+        if key not in self._replays:
+            events = [event for _, event in sorted(self._events[league], key=lambda each: each[0])]
+            clean = events and feeds.clean_replay(events)
+            exists = clean and clean.exists
+            answers = [feeds.ratings(clean, m) if exists else None for m in ("elo", "massey")]
+            assert (answers[0] or {}) == pytest.approx(reference.elo(events), rel=0, abs=1e-9)
+            self._replays[key] = answers
+        return self._replays[key]
+
+    def _catch_up(self):
+        takers = {
+            "events": self._take_event,
+            "updates": self._take_update,
+            "rankings": self._take_ranking,
+            "dead-letters": self._take_dead_letter,
+        }
+        takers = {self._stack.topic(name): take for name, take in takers.items()}
+        ends = {
+            (topic, partition): end
+            for topic in takers
+            for partition, end in self._stack.kafka.end_offsets(topic).items()
+        }
+        new = [TopicPartition(*place, OFFSET_BEGINNING) for place in ends.keys() - self._read]
+        self._consumer.incremental_assign(new)
+        self._read = dict.fromkeys(ends, 0) | self._read
+        deadline = time.monotonic() + 20
+        while any(self._read[place] < end for place, end in ends.items()):
+            assert time.monotonic() < deadline, "the witness cannot read the topics"
+            for record in self._consumer.consume(1000, 0.05):
+                if not record.error():
+                    self._read[record.topic(), record.partition()] = record.offset() + 1
+                    takers[record.topic()](record)
+
+    def _take_event(self, record):
+        place = record.partition(), record.offset()
+        forwarded = bool(record.headers())
+        self._forwards += forwarded
+        try:
+            value = orjson.loads(record.value())
+        except orjson.JSONDecodeError:
+            value = {"note": BAD}
+        for index, event in enumerate(value) if isinstance(value, list) else [(None, value)]:
+            if event.get("note") == BAD:
+                self._bad.add((*place, index))
+                continue
+            league = event["league"]
+            if shard_of(league, self._stack.settings["shards"]) == record.partition():
+                self._versions[league] = record.offset() + 1
+            if not forwarded:
+                self._events[league].append(((record.timestamp()[1], *place, index), event))
+
+    def _take_update(self, record):
+        self._subscribers[record.key().decode()].take(orjson.loads(record.value()))
+
+    def _take_ranking(self, record):
+        self._published[record.key().decode()] = record.value() and orjson.loads(record.value())
+
+    def _take_dead_letter(self, record):
+        headers = dict(record.headers())
+        assert BAD.encode() in record.value() and headers["reason"]
+        index = int(headers["index"]) if "index" in headers else None
+        self._dead.add((int(headers["partition"]), int(headers["offset"]), index))
