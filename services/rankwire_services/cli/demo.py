@@ -73,7 +73,7 @@ class _Season:
 
         now = time.time()
         settings = {"type": "league", "league": simulation.LEAGUE, "settings": simulation.SETTINGS}
-        _send([settings, *(game.event(now + 3600) for game in simulation.history(now))])
+        _send([settings, *(game.event(now) for game in simulation.history(now))])
         for status in ("scheduled", "in_progress"):
             page = client.get(client.league_path(simulation.LEAGUE, "games"), status=status)
             for game in filter(None, (simulation.find(str(g["game_id"])) for g in page["games"])):
@@ -119,7 +119,8 @@ def _patiently(step: Callable[[], None], stopping: threading.Event) -> None:
     told = False
     while not stopping.is_set():
         try:
-            return step()
+            step()
+            return
         except UnavailableError as error:
             if not stopping.wait(1) and not told:
                 tell(f"{error} The demo waits for it.")

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from rankwire.errors import RankwireError
-from rankwire_services.cli import care, rate, serve
+from rankwire_services.cli import care, demo, rate, serve
 
 app = typer.Typer(
     help="Live game results in, Elo and Massey rankings out.",
@@ -18,6 +18,7 @@ app = typer.Typer(
 COMMANDS = (
     serve.up,
     serve.serve,
+    demo.demo,
     rate.rate,
     care.verify,
     care.dead_letters,

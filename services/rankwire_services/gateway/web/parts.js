@@ -1,0 +1,131 @@
+// Pieces that several views share.
+
+import { useToken } from "./api.js";
+import { h } from "./dom.js";
+import { count, fixed, signed } from "./format.js";
+import { adjust, teamUrl, urlWith } from "./routes.js";
+
+/** A badge with a team's initials, in a colour that follows from its id. */
+export function crest({ team, name }) {
+  const hash = [...team].reduce((sum, c) => Math.imul(sum ^ c.codePointAt(0), 16777619) >>> 0, 7);
+  const words = (name.match(/[\p{L}\p{N}]+/gu) ?? ["?"]).map((word) => [...word]);
+  const letters = words.length > 1 ? [words[0][0], words.at(-1)[0]] : words[0].slice(0, 2);
+  return h("span.crest", {
+    "aria-hidden": "true",
+    "data-letters": letters.join("").toUpperCase(),
+    vars: { "--hue": hash % 360 },
+  });
+}
+
+export const teamLink = (league, side) =>
+  h(
+    "a.team",
+    { href: teamUrl(league, side.team), title: side.name },
+    crest(side),
+    h("bdi", side.name),
+  );
+
+/** A change in rating, in the colour of its sign. */
+export function change(value, digits = 1) {
+  const sign = Math.sign(Number(value?.toFixed(digits)));
+  return h(`span.change.${sign > 0 ? "up" : sign < 0 ? "down" : "level"}`, signed(value, digits));
+}
+
+/** Places climbed or lost. */
+export function climb(places) {
+  if (!places) return null;
+  const [way, arrow] = places > 0 ? ["up", "▲"] : ["down", "▼"];
+  const label = `${way} ${fixed(Math.abs(places))}`;
+  return h(
+    `span.climb.${way}`,
+    { role: "img", "aria-label": label },
+    arrow,
+    count(Math.abs(places)),
+  );
+}
+
+export const card = (title, ...content) => h("section.card", h("header", h("h2", title)), content);
+export const empty = (title, ...lines) =>
+  h(
+    "div.empty",
+    h("h2", title),
+    lines.map((line) => h("p", line)),
+  );
+export const loading = () => h("p.empty", "Loading…");
+export const stat = (label, value, ...notes) =>
+  h("div.stat", h("dt", label), h("dd", h("b", value), h("span", notes)));
+
+/** `columns` maps each heading to its cells' classes, and a row is `{ key, cells }` or a `tr`. */
+export function table(label, columns, rows) {
+  const classes = Object.values(columns);
+  const heading = ([text, kind]) => h("th", { scope: "col", class: kind }, text);
+  const line = ({ key, cells, current }) =>
+    h(
+      "tr",
+      { "data-key": key, "aria-current": current && "true" },
+      cells.map((cell, column) => h("td", { class: classes[column] }, cell)),
+    );
+  return h(
+    "table",
+    { "aria-label": label },
+    h("thead", h("tr", Object.entries(columns).map(heading))),
+    h(
+      "tbody",
+      rows.map((row) => (row instanceof Node ? row : line(row))),
+    ),
+  );
+}
+
+/** Links that set one parameter. `options` are pairs of its value and a label. */
+export function choices(name, chosen, options) {
+  const link = ([value, label]) => {
+    const href = urlWith({ [name]: value, offset: null });
+    return h("a", { href, "aria-current": value === (chosen ?? "") && "true" }, label);
+  };
+  return h("div.choices", options.map(link));
+}
+
+export function pager(offset, limit, total) {
+  offset = Number(offset ?? 0);
+  if (total <= limit && !offset) return null;
+  const step = (label, to, exists) =>
+    h("a.button", { href: exists && urlWith({ offset: to, around: null }) }, label);
+  const last = Math.max(0, Math.ceil(total / limit) - 1) * limit;
+  const range = `${count(Math.min(offset + 1, total))}–${count(Math.min(offset + limit, total))}`;
+  return h(
+    "nav.pager",
+    { "aria-label": "Pages" },
+    h("span", `${range} of ${count(total)}`),
+    step("First", 0, offset > 0),
+    step("Previous", Math.max(0, Math.min(offset - limit, last)), offset > 0),
+    step("Next", offset + limit, offset + limit < total),
+    step("Last", last, offset + limit < total),
+  );
+}
+
+/** An input that keeps one parameter of the address. */
+export function parameterInput(name, attributes) {
+  const oninput = ({ target }) => adjust({ [name]: target.value, offset: null, around: null });
+  return h("input", { ...attributes, autocomplete: "off", oninput });
+}
+
+/** Show `value` in an input, unless the user is typing there. */
+export function showValue(input, value) {
+  if (document.activeElement !== input) input.value = value ?? "";
+}
+
+export function tokenForm(reason) {
+  const input = h("input", { type: "password", required: true, pattern: "[ -~]+" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    useToken(input.value.trim());
+    location.reload();
+  };
+  return h(
+    "form.token",
+    { onsubmit },
+    h("p", reason, " Enter the gateway's ", h("code", "RANKWIRE_TOKEN"), "."),
+    h("label", "Token", input),
+    h("button.button.primary", "Unlock"),
+  );
+}
