@@ -114,7 +114,7 @@ def massey_solves(bench):
     from rankwire.settings import MasseySettings
 
     for name, (schedule, teams, games, target) in SCHEDULES.items():
-        if games > 1_000_000 or bench.scale < 1:
+        if games > 1_000_000 or schedule is chain or bench.scale < 1:
             teams, games = max(bench.size(teams, teams // 10), 200), bench.size(games, games // 10)
             games = max(games, 2000)
         plays, teams = make_plays(schedule, teams, games, bench.seed)

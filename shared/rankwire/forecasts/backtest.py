@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import date
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from rankwire.ratings.games import NO_SEASON
 from rankwire.ratings.league import League
 from rankwire.ratings.plays import running_seasons
 from rankwire.settings import EloSettings, MasseySettings
+from rankwire.times import parse_time
 
 _PLAY_IN = "play-in"
 _LEAST_CHANCE = 1e-6
@@ -38,6 +40,21 @@ class Selection:
     stages: Sequence[str] = ()
     freeze: bool = False
     """Forecast each season's stage from the ratings at its start, or at that of its play-in."""
+
+    @classmethod
+    def of(
+        cls,
+        start: str | date | None,
+        before: str | date | None,
+        stages: Sequence[str],
+        freeze: bool,
+    ) -> Self:
+        """From times as people write them."""
+        first, end = (None if time is None else parse_time(time) for time in (start, before))
+        return cls(first, end, [stages] if isinstance(stages, str) else stages, freeze)
+
+
+EVERY_GAME = Selection()
 
 
 @dataclass(frozen=True)
@@ -80,7 +97,7 @@ def score(odds: Rows, plays: Rows, three_way: bool = False) -> dict[str, float]:
     return {name: float(value) for name, value in scores.items()}
 
 
-def backtest(league: League, selection: Selection = Selection()) -> Backtest:
+def backtest(league: League, selection: Selection = EVERY_GAME) -> Backtest:
     """Raises RankwireError if the selection holds no game."""
     trial = Trial(league, *select(league, selection))
     return trial.run(league.settings.elo, league.settings.massey)

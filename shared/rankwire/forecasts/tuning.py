@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from rankwire.errors import RankwireError
-from rankwire.forecasts.backtest import Selection, Trial, score, select
+from rankwire.forecasts.backtest import EVERY_GAME, Selection, Trial, score, select
 from rankwire.forecasts.calibration import Model, log_loss, plain_log_loss
 from rankwire.ratings.games import NO_SEASON
 from rankwire.ratings.league import League
@@ -41,7 +41,7 @@ class Tuning:
 
 def tune(
     league: League,
-    selection: Selection = Selection(),
+    selection: Selection = EVERY_GAME,
     hold_out: float = 0.2,
     progress: Progress = lambda method, loss: None,
 ) -> Tuning:
@@ -79,12 +79,11 @@ def sweep(
     league: League,
     setting: str,
     values: Sequence[Any],
-    selection: Selection = Selection(),
+    selection: Selection = EVERY_GAME,
     progress: Progress = lambda method, loss: None,
 ) -> list[dict[str, Any]]:
     """Score each value of one setting, by the forecasts of the method that it belongs to."""
-    given = msgspec.to_builtins(league.settings)
-    candidates = [resolve(None, given, {setting: value}) for value in values]
+    candidates = [changed(league.settings, setting, value) for value in values]
     if not setting.startswith(("elo.", "massey.")):
         raise RankwireError(f"Only elo. and massey. settings can be swept, not {setting}.")
     model: Model = "elo" if setting.startswith("elo.") else "massey"
@@ -96,6 +95,10 @@ def sweep(
         rows.append({"value": value} | score(trial.odds(model, signals), trial.plays))
         progress(model, rows[-1]["log_loss"])
     return rows
+
+
+def changed(settings: Settings, setting: str, value: Any) -> Settings:
+    return resolve(None, msgspec.to_builtins(settings), {setting: value})
 
 
 def best(rows: Sequence[dict[str, Any]], metric: str) -> dict[str, Any]:
