@@ -5,7 +5,7 @@ import sys
 import typer
 
 from rankwire.errors import RankwireError
-from rankwire_services.cli import care, demo, rate, serve
+from rankwire_services.cli import backtest, care, demo, kaggle, presets, rate, serve, tune
 
 app = typer.Typer(
     help="Live game results in, Elo and Massey rankings out.",
@@ -20,6 +20,10 @@ COMMANDS = (
     serve.serve,
     demo.demo,
     rate.rate,
+    backtest.backtest,
+    tune.tune,
+    kaggle.kaggle,
+    presets.presets,
     care.verify,
     care.dead_letters,
 )

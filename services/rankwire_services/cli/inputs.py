@@ -1,0 +1,195 @@
+"""The PATH arguments, the reader options and the settings, for every command that reads files.
+
+@reads_files
+def backtest(inputs: Inputs, freeze: bool = False) -> None:
+    league = inputs.load()
+"""
+
+import functools
+import inspect
+import re
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from rankwire.errors import RankwireError
+
+if TYPE_CHECKING:
+    from rankwire.events import LeagueEvent
+    from rankwire.ratings.league import League
+    from rankwire.readers import Reading, ReadOptions
+
+
+class DateOrder(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
+    ymd = "ymd"
+
+
+class Division(StrEnum):
+    men = "men"
+    women = "women"
+
+
+def _option(name: str, metavar: str | None, about: str) -> Any:
+    return Option(name, metavar=metavar, help=about, show_default=False)
+
+
+@dataclass
+class Inputs:
+    """What the user said about the files. Each field that `__init__` takes is a parameter."""
+
+    paths: Annotated[
+        list[str],
+        Argument(metavar="PATH...", help="Files, folders, URLs, or - for standard input."),
+    ]
+    league: Annotated[str | None, _option("--league", "L", "The league's id.")] = None
+    preset: Annotated[str | None, _option("--preset", "NAME", "Start from these settings.")] = None
+    assignments: Annotated[
+        list[str] | None, _option("--set", "NAME=VALUE", "One setting, such as elo.k=20.")
+    ] = None
+    settings: Annotated[Path | None, _option("--settings", "FILE", "Settings in TOML.")] = None
+    columns: Annotated[
+        list[str] | None, _option("--column", "ROLE=NAME", "Name a column, as in home=Host.")
+    ] = None
+    date_order: Annotated[
+        DateOrder | None, _option("--date-order", None, "How to read 01/02/2024.")
+    ] = None
+    encoding: Annotated[str | None, _option("--encoding", "NAME", "Such as cp1251.")] = None
+    sheet: Annotated[str | None, _option("--sheet", "NAME", "A workbook's sheet.")] = None
+    teams: Annotated[
+        str | None, _option("--teams", "FILE", "The team list of a masseyratings.com game list.")
+    ] = None
+    division: Annotated[
+        Division | None, _option("--division", None, "Which half of a Kaggle folder.")
+    ] = None
+    unplayed_zeros: Annotated[
+        bool, _option("--unplayed-zeros", None, "Read 0-0 as a game that is not yet played.")
+    ] = False
+    failed: bool = field(default=False, init=False)
+    """Some input was left out, so the command's exit status is 1."""
+
+    def read_options(self) -> "ReadOptions":
+        from rankwire.readers import ReadOptions
+
+        return ReadOptions(
+            columns=dict(_split("--column", "home=Host", each) for each in self.columns or ()),
+            date_order=self.date_order.value if self.date_order else None,
+            encoding=self.encoding,
+            sheet=self.sheet,
+            teams=self.teams,
+            division=self.division.value if self.division else None,
+            unplayed_zeros=self.unplayed_zeros,
+            league=self.league,
+        )
+
+    def league_event(self, league: str) -> "LeagueEvent | None":
+        """The settings that the options give, if any: --set over --settings over --preset."""
+        from rankwire.events import LeagueEvent
+        from rankwire.settings import flatten, resolve
+
+        if not (self.preset or self.assignments or self.settings):
+            return None
+        settings = flatten(_read_toml(self.settings)) if self.settings else {}
+        named = settings.pop("preset", None)
+        preset = self.preset or (None if named is None else str(named))
+        for assignment in self.assignments or ():
+            name, value = _split("--set", "elo.k=20", assignment)
+            settings[name] = _setting_value(value)
+        resolve(preset, settings)
+        nested: dict[str, Any] = {}
+        for name, value in settings.items():
+            section, _, inner = name.rpartition(".")
+            (nested.setdefault(section, {}) if section else nested)[inner] = value
+        return LeagueEvent(league, preset, nested or None)
+
+    def read(self) -> "Reading":
+        """Read the files, and say how that went."""
+        from rankwire.readers import read
+        from rankwire_services.cli.progress import progress
+
+        options = self.read_options()
+        with progress("Reading") as bar:
+            reading = read(self.paths, options, lambda name: bar.describe(f"Reading {name}"))
+        self.report(reading)
+        return reading
+
+    def report(self, reading: "Reading") -> None:
+        from rankwire_services.cli.output import tell
+
+        for message in (*reading.summaries, *reading.notices, *reading.problems):
+            tell(str(message))
+        self.failed |= bool(reading.problems)
+
+    def load(self) -> "League":
+        """The league that the files make. Settings options replace any that the files hold."""
+        from rankwire.events import Stamp, check_league
+        from rankwire.ratings.games import Batch
+        from rankwire.ratings.league import League
+        from rankwire_services.cli.progress import progress
+
+        event = self.league_event(check_league(self.league or "league"))
+        reading = self.read()
+        league = League(self.league or reading.league or _league_named_after(self.paths[0]))
+        if event:
+            # Stamped after the last file's own events, and applied with them: one fold, not two.
+            last = reading.batches[-1]
+            reading.batches[-1] = Batch(last.games, [*last.directives, (Stamp(0, 2**62), event)])
+        with progress("Rating"):
+            return reading.add_to(league)
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command whose first parameter is `inputs: Inputs` the parameters of Inputs instead.
+
+    Once the command has printed its result, the exit status is 1 if any input was left out.
+    """
+    names = [each.name for each in fields(Inputs) if each.init]
+    paths, *shared = inspect.signature(Inputs).parameters.values()
+    _, *own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (paths, *own, *shared)]
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        inputs = Inputs(**{name: arguments.pop(name) for name in names})
+        command(inputs, **arguments)
+        if inputs.failed:
+            raise Exit(1)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+def _split(option: str, example: str, assignment: str) -> tuple[str, str]:
+    name, equals, value = assignment.partition("=")
+    if not equals:
+        raise RankwireError(f'{option} is "{assignment}"; write it as {option} {example}.')
+    return name.strip(), value.strip()
+
+
+def _setting_value(text: str) -> Any:
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return {"true": True, "false": False, "null": None}.get(text.lower(), text)
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise RankwireError(f"{path}: {str(error.strerror).lower()}.") from None
+    except ValueError as error:
+        raise RankwireError(f"{path} is not TOML: {error}.") from None
+
+
+def _league_named_after(path: str) -> str:
+    stem = Path(path.partition("?")[0]).name.partition(".")[0].lower()
+    return re.sub("[^a-z0-9_]+", "-", stem).strip("-_")[:64] or "league"

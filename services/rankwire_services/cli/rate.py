@@ -1,0 +1,57 @@
+"""`rankwire rate`: a ranking straight from files."""
+
+from typing import Annotated
+
+from typer import Option
+
+from rankwire_services.cli.inputs import Inputs, reads_files
+from rankwire_services.cli.options import (
+    BeforeOption,
+    Format,
+    FormatOption,
+    Method,
+    MethodOption,
+    TopOption,
+)
+
+DryRunOption = Annotated[
+    bool, Option("--dry-run", help="Only show how the files are read, and their first events.")
+]
+_PREVIEWED = 5
+
+
+@reads_files
+def rate(
+    inputs: Inputs,
+    method: MethodOption = Method.elo,
+    before: BeforeOption = None,
+    form: FormatOption = Format.table,
+    top: TopOption = 25,
+    dry_run: DryRunOption = False,
+) -> None:
+    """Rank the teams in files of games, with no server."""
+    if dry_run:
+        return preview(inputs)
+    from rankwire.ratings.ranking import rank
+    from rankwire.times import parse_time
+    from rankwire_services.cli.output import print_ranking
+
+    time = None if before is None else parse_time(before)
+    ranking = rank(inputs.load(), method.value, time)
+    return print_ranking(ranking.document(limit=top if form == Format.table else None), form)
+
+
+def preview(inputs: Inputs) -> None:
+    """Print the first events of each file."""
+    import numpy as np
+
+    from rankwire.encoding import encode
+    from rankwire.ratings.games import Batch
+    from rankwire_services.cli.output import printable
+
+    reading = inputs.read()
+    for batch in reading.batches:
+        games = batch.games.take(np.arange(min(_PREVIEWED, len(batch.games))))
+        first = Batch(games, batch.directives[:_PREVIEWED])
+        for event in encode(inputs.league or reading.league or "league", first):
+            print(printable(event.decode()))

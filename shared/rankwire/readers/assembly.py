@@ -1,0 +1,236 @@
+"""Listings to batches: one set of teams across the files, and an id and a sequence for each row."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rankwire.errors import RankwireError
+from rankwire.events import Directive, Stamp, TeamEvent
+from rankwire.limits import MAX_NAME_BYTES
+from rankwire.ratings.games import AWAY_WIN, FINAL, HOME_WIN, NO_SEASON, NO_TEXTS, Batch, Games
+from rankwire.ratings.names import ABSENT
+from rankwire.ratings.texts import Texts
+from rankwire.readers.listing import AWAY, NEUTRAL, Listing, summary
+from rankwire.readers.meetings import UNDATED, as_texts, count_meetings, make_ids
+from rankwire.readers.report import Report, counted, listed, quoted
+from rankwire.readers.table import Array, Table
+from rankwire.readers.teams import Teams, unite
+from rankwire.times import DAY
+
+LEAGUE = "league"
+"""The league of the team events made here. A batch is put in a league when it is applied or sent."""
+
+
+@dataclass(frozen=True, slots=True)
+class Assembled:
+    batch: Batch
+    withheld: list[str]
+    """The ids of the bad rows."""
+
+
+def assemble(listings: Sequence[Listing], report: Report, now: int) -> list[Assembled]:
+    """One batch for each listing. Raises RankwireError if they cannot be one league."""
+    undated = [each for each in listings if "played_at" not in each.columns]
+    if undated and len(undated) < len(listings):
+        raise RankwireError(
+            f"{undated[0].table.source} has no dates, so its games cannot be put in order with "
+            "those of the other files. Add dates, or name their column with --column date=NAME."
+        )
+    sides = [each.table.cells[side] for each in listings for side in ("home", "away")]
+    teams = unite(sides, report)
+    numbers = iter(cells.spread(each) for cells, each in zip(sides, teams.numbers, strict=True))
+    for listing in listings:
+        listing.columns |= {"home": next(numbers), "away": next(numbers)}
+        listing.team_events += _groups(listing, teams)
+        _seat_teams(listing)
+    # Without dates, only the order of the files can tell one's meetings from the next one's.
+    counts = _count_undated(listings) if undated else list(map(_count, listings))
+    _refuse_reused_ids(listings)
+    names = as_texts(teams.names)
+    assembled = [
+        _batch(listing, teams, names, *each, now)
+        for listing, each in zip(listings, counts, strict=True)
+    ]
+    report.summaries += map(summary, listings)
+    return assembled
+
+
+def _seat_teams(listing: Listing) -> None:
+    """Put the home side in `home`."""
+    columns, venue = listing.columns, listing.venue
+    if venue is None:
+        return
+    columns["neutral"] = venue == NEUTRAL
+    swapped = venue == AWAY
+    if listing.table.layout.winner_first:  # Or the side would give the result away to a backtest.
+        swapped |= columns["neutral"] & (columns["home"] > columns["away"])
+    rows = np.flatnonzero(swapped)
+    for home, away in (("home", "away"), ("home_score", "away_score")):
+        columns[home][rows], columns[away][rows] = columns[away][rows], columns[home][rows]
+    won = rows[np.isin(columns["result"][rows], (HOME_WIN, AWAY_WIN))]
+    columns["result"][won] = HOME_WIN + AWAY_WIN - columns["result"][won]
+
+
+def _count(listing: Listing) -> tuple[Array, Array, Array]:
+    times, home, away = (listing.columns[name] for name in ("played_at", "home", "away"))
+    if not listing.backwards and (times[1:] >= times[:-1]).all():
+        return count_meetings(times, home, away)
+    order = np.arange(len(times))[:: -1 if listing.backwards else 1]
+    order = order[np.argsort(times[order], kind="stable")]
+    sequence, meeting, earlier = count_meetings(times[order], home[order], away[order])
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return sequence[places], meeting[places], np.where(earlier < 0, -1, order[earlier])[places]
+
+
+def _count_undated(listings: Sequence[Listing]) -> list[tuple[Array, Array, Array]]:
+    for listing in listings:
+        listing.columns["played_at"] = np.full(len(listing.table), UNDATED)
+    times, home, away = (
+        np.concatenate([each.columns[name] for each in listings])
+        for name in ("played_at", "home", "away")
+    )
+    sequence, meeting, _ = count_meetings(times, home, away)
+    ends = np.cumsum([len(each.table) for each in listings])[:-1]
+    parts = (np.split(column, ends) for column in (sequence, meeting, np.full(len(times), -1)))
+    return list(zip(*parts, strict=True))
+
+
+def _batch(
+    listing: Listing, teams: Teams, names: Texts, sequence: Array, meeting: Array, earlier: Array,
+    now: int,
+) -> Assembled:  # fmt: skip
+    table, columns = listing.table, listing.columns
+    columns.setdefault("sequence", sequence)
+    ids = _ids(listing, teams, meeting)
+    stages = NO_TEXTS
+    if cells := listing.stages:
+        stages = as_texts(cells.values)
+        columns["stage"] = cells.spread(np.where(cells.blank, ABSENT, np.arange(len(stages))))
+    games = Games.of(ids, names, stages, **columns)
+    valid, reasons = games.checked(now)
+    by_reason = defaultdict(list)
+    for row, reason in reasons.items():
+        by_reason[reason].append(row)
+    for reason, rows in by_reason.items():
+        table.reject(np.array(rows), lambda row, why=reason: f"{why} ({_cells(table, row)})")
+    _notice_twins(listing, earlier)
+    bad = np.flatnonzero(table.bad)
+    if len(bad) > len(reasons):
+        valid = games.take(np.flatnonzero(~table.bad))
+    directives: list[tuple[Stamp, Directive]] = [
+        (Stamp(0, len(table) + place), event) for place, event in enumerate(listing.team_events)
+    ]
+    return Assembled(Batch(valid, directives), ids.take(bad).tolist() if len(bad) else [])
+
+
+def _cells(table: Table, row: int) -> str:
+    roles = [role for role in ("date", "home", "away") if role in table.cells]
+    return ", ".join(table.shown(role, row) for role in roles)
+
+
+def _ids(listing: Listing, teams: Teams, meeting: Array) -> Texts:
+    given = listing.table.cells.get("id")
+    if given and not given.blank.any():
+        return as_texts(given.values.gather(given.codes))
+    times, home, away = (listing.columns[name] for name in ("played_at", "home", "away"))
+    made = make_ids(times, home, away, meeting, teams.keys)
+    if not given:
+        return made
+    own = given.values.gather(given.codes)
+    return as_texts(pl.Series(made.tolist()).zip_with(pl.Series(given.spread(given.blank)), own))
+
+
+def _notice_twins(listing: Listing, earlier: Array) -> None:
+    """Point out rows that agree in day, teams and score. They may be a double-header."""
+    table, columns = listing.table, listing.columns
+    rows = np.flatnonzero(earlier >= 0)
+    rows = rows[(columns["status"][rows] == FINAL) & ~table.bad[rows] & ~table.bad[earlier[rows]]]
+    same_sides = columns["home"][rows] == columns["home"][earlier[rows]]
+    home, away = columns["home_score"], columns["away_score"]
+    before = home[earlier[rows]], away[earlier[rows]]
+    rows = rows[
+        (home[rows] == np.where(same_sides, *before))
+        & (away[rows] == np.where(same_sides, *before[::-1]))
+    ]
+    ids = table.cells.get("id")
+    if ids:
+        rows = rows[ids.codes[rows] != ids.codes[earlier[rows]]]
+    if len(rows):
+        pairs = (
+            f"{table.unit}s {table.lines[earlier[row]]} and {table.lines[row]}"
+            + (f" (ids {quoted(ids[earlier[row]])} and {quoted(ids[row])})" if ids else "")
+            for row in rows
+        )
+        table.notice(
+            f"{counted(len(rows), 'game')} may stand twice{' under two ids' if ids else ''}, with "
+            f"the same day, teams and score: {listed(pairs, len(rows), most=3)}. Both rows count."
+        )
+
+
+def _refuse_reused_ids(listings: Sequence[Listing]) -> None:
+    """An id that stands twice is a correction, unless it plainly names two games."""
+    frames = []
+    for number, listing in enumerate(listings):
+        ids, columns = listing.table.cells.get("id"), listing.columns
+        if (
+            not ids
+            or "revision" in columns
+            or (len(listings) == 1 and len(ids.values) > len(ids.codes))
+        ):
+            continue
+        home, away = columns["home"].astype(np.int64), columns["away"].astype(np.int64)
+        frame = pl.DataFrame({
+            "id": ids.values.gather(ids.codes),
+            "pair": np.minimum(home, away) << 32 | np.maximum(home, away),
+            "day": columns["played_at"] // DAY,
+        })  # fmt: skip
+        usable = ~listing.table.bad & ~ids.spread(ids.blank) & (columns["status"] == FINAL)
+        frames.append(frame.with_row_index().with_columns(file=number).filter(usable))
+    if not frames:
+        return
+    repeated = pl.concat(frames).filter(pl.col("id").is_duplicated())
+    pair, day, file = (pl.col(n) != pl.col(n).first().over("id") for n in ("pair", "day", "file"))
+    clashes = repeated.filter((pair & day) | ((pair | day) & ~file))
+    if len(clashes):
+        second = clashes.row(0, named=True)
+        first = repeated.filter(pl.col("id") == second["id"]).row(0, named=True)
+        tables = [(listings[each["file"]].table, each["index"]) for each in (first, second)]
+        places = " and ".join(f"{table.source} {table.place(row)}" for table, row in tables)
+        raise RankwireError(
+            f"{places} are different games with the id {quoted(second['id'])}. Correct one, or "
+            "give --column id= to tell games apart by date and teams."
+        )
+
+
+def _groups(listing: Listing, teams: Teams) -> list[TeamEvent]:
+    """An event for each team's conference, and one for each season in which it has another."""
+    table, columns = listing.table, listing.columns
+    if "home_group" not in table.cells or "away_group" not in table.cells:
+        return []
+    frames = []
+    for side in ("home", "away"):
+        cells = table.cells[f"{side}_group"]
+        frame = pl.DataFrame({"team": columns[side], "group": cells.values.gather(cells.codes)})
+        season = pl.Series(columns["season"]) if "season" in columns else NO_SEASON
+        usable = ~cells.spread(cells.blank) & ~table.bad
+        frames.append(frame.with_columns(season=season).with_row_index().filter(usable))
+    frame = pl.concat(frames).sort("index", descending=listing.backwards)
+    frame = frame.with_columns(team=teams.names.gather(frame["team"]))
+    return group_events(frame)
+
+
+def group_events(frame: pl.DataFrame) -> list[TeamEvent]:
+    """From columns `team`, `season` and `group`. Of a team's rows for a season, the last holds."""
+    fits = (
+        pl.col(name).str.len_bytes().is_between(1, MAX_NAME_BYTES) for name in ("team", "group")
+    )
+    frame = frame.filter(*fits).unique(["team", "season"], keep="last").sort("team", "season")
+    changes = frame.filter(pl.col("group").ne_missing(pl.col("group").shift().over("team")))
+    return [
+        TeamEvent(LEAGUE, team, season=None if season == NO_SEASON else season, group=group)
+        for team, season, group in changes.select("team", "season", "group").iter_rows()
+    ]

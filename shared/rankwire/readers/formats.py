@@ -1,0 +1,55 @@
+"""Which format a file is in, told from its bytes, and the reader for each."""
+
+import re
+
+from rankwire.errors import RankwireError
+from rankwire.readers import sources
+from rankwire.readers.delimited import read_delimited
+from rankwire.readers.events import Events
+from rankwire.readers.listing import Listing, read_listing
+from rankwire.readers.options import ReadOptions
+from rankwire.readers.report import Report
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PGN = re.compile(rb'^\s*\[(?:Event|White|Black|Result) +"', re.MULTILINE)
+_JSON = re.compile(rb'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[\[\]{]|$))')
+_MASSEY = re.compile(rb"\s*[0-9]{6} *, *[0-9]{8}(?: *, *-?[0-9.]+){6} *(?:[\r\n]|$)")
+_PAGE = re.compile(rb"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
+_SOMETHING = re.compile(rb"\S")
+
+
+def read_source(
+    source: sources.Source, options: ReadOptions, report: Report, now: int
+) -> Listing | Events:
+    """Raises RankwireError, without the file's name, if none of it can be read."""
+    name, data = source.name, sources.unpacked(source.data)
+    if data.startswith((b"PAR1", *_WORKBOOKS)):
+        from rankwire.readers.binary import read_parquet, read_workbook
+
+        read_binary = read_parquet if data.startswith(b"PAR1") else read_workbook
+        return read_listing(read_binary(name, data, options, report), options)
+
+    text, encoding = sources.as_utf8(data, options.encoding)
+    if not _SOMETHING.search(text):
+        raise RankwireError("it is empty.")
+    if _PAGE.match(text):
+        raise RankwireError(
+            "it is a web page or XML. Save its table as CSV, or link to the raw file."
+        )
+    if _JSON.match(text):
+        from rankwire.readers.documents import read_json
+
+        return read_json(name, text, options, report, now)
+    if _PGN.search(text, 0, 4096):
+        from rankwire.readers.pgn import read_pgn
+
+        table = read_pgn(name, text, report)
+    elif _MASSEY.match(text):
+        from rankwire.readers.masseyratings import read_game_list
+
+        table = read_game_list(name, text, options, report)
+    else:
+        table = read_delimited(name, text, options.columns, report)
+    if encoding:
+        table.how.append(f"{encoding} text")
+    return read_listing(table, options)

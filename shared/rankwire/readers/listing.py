@@ -1,0 +1,159 @@
+"""A table's rows as games: all that can be told from one file alone."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from rankwire.errors import RankwireError
+from rankwire.events import TeamEvent
+from rankwire.ratings.games import NO_SEASON, STATUSES, VOID
+from rankwire.readers.columns import key
+from rankwire.readers.dates import read_times
+from rankwire.readers.options import ReadOptions
+from rankwire.readers.outcomes import read_flags, read_outcomes
+from rankwire.readers.report import counted
+from rankwire.readers.table import UNKNOWN, Array, Cells, Table
+from rankwire.readers.vocabulary import words
+from rankwire.times import BAD_TIME, NO_TIME
+
+AT_HOME, AWAY, NEUTRAL = range(3)
+_VENUE_WORDS = words("venue", home=AT_HOME, away=AWAY, neutral=NEUTRAL)
+_SEASON = r"^([0-9]{1,9})(?:\.0)?$|^(?:season )?([0-9]{4}|[0-9]{2}) ?[-–/] ?(?:[0-9]{2}){1,2}$"
+
+
+@dataclass(slots=True)
+class Listing:
+    """A table's games in the order of its rows, bad ones included. `home` is its first team."""
+
+    table: Table
+    columns: dict[str, Array]
+    """As in GAME. With no `played_at`, the table has no dates."""
+    venue: Array | None
+    """Where the first team played, if not always at home."""
+    stages: Cells | None
+    backwards: bool
+    """The newest row is first."""
+    team_events: list[TeamEvent] = field(default_factory=list)
+    editable: bool = True
+    """False for a scoreboard, which shows a few days and says nothing by leaving a game out."""
+
+
+def read_listing(table: Table, options: ReadOptions) -> Listing:
+    _skip_other_rows(table)
+    if not len(table):
+        raise RankwireError("it has a header and no games.")
+    times = read_times(table, options.date_order)
+    outcomes = read_outcomes(table, unplayed_zeros=options.unplayed_zeros)
+    columns = {name: getattr(outcomes, name) for name in outcomes.__slots__}
+    for role in ("home", "away", "date", "id"):
+        cells = table.cells.get(role)
+        if cells and role == "id" and cells.blank.all():
+            table.drop(role)
+        elif cells and (role != "date" or times is not None):
+            rows = cells.rows(cells.blank if role == "date" else (cells.values == "").to_numpy())
+            if "id" in table.cells and role != "id":
+                rows = rows[outcomes.status[rows] != VOID]
+            if role != "id":
+                table.reject(rows, lambda row, role=role: f"{table.shown(role, row)}; it is needed")
+    if times is not None:
+        columns["played_at"] = times
+    for role in ("season", "revision", "sequence"):
+        if role in table.cells and (column := _integers(table, role)) is not None:
+            columns[role] = column
+    backwards = times is not None and _is_backwards(times)
+    listing = Listing(table, columns, _venues(table), _stages(table), backwards)
+    if times is None:
+        table.notice("it has no dates, so its games are rated in row order.")
+    if backwards:
+        table.how.append("newest first")
+    return listing
+
+
+def summary(listing: Listing) -> str:
+    table, statuses = listing.table, listing.columns["status"]
+    counts = [np.count_nonzero((statuses == code) & ~table.bad) for code in range(len(STATUSES))]
+    others = [f"{n:,} {name}" for n, name in zip(counts, STATUSES, strict=True) if n]
+    games = counted(sum(counts), "game")
+    if others != [f"{sum(counts):,} final"] and others:
+        games += f" ({', '.join(others)})"
+    how = [games, ", ".join(table.how), str(table.layout) if table.layout.shown else ""]
+    return f"{table.source}: {'; '.join(filter(None, how))}."
+
+
+def _skip_other_rows(table: Table) -> None:
+    """Leave out empty rows, repeats of the header, and lone cells such as "Playoffs"."""
+    header = {key(name) for name in table.layout.header}
+    names = pl.Series([name.strip().lower() for name in table.layout.header if name]).implode()
+    suspects = []
+    for side in ("home", "away"):
+        values = table.cells[side].values
+        marked = (values == "") | values.str.contains("^:?-{3,}:?$")
+        if table.layout.first_row:
+            marked |= values.str.to_lowercase().is_in(names)
+        suspects.append(table.cells[side].rows(marked.to_numpy()))
+    rows = np.union1d(*suspects)
+    if not len(rows):
+        return
+    found = {role: cells.take(rows) for role, cells in table.cells.items()}
+    keys = {role: np.array(list(map(key, cells.values)), object) for role, cells in found.items()}
+    filled = sum(found[role].spread(keys[role] != "").astype(int) for role in found)
+    repeats, in_place = np.ones(len(rows), np.bool_), np.ones(len(rows), np.bool_)
+    for role, cells in found.items():
+        repeats &= cells.spread(np.array([each in header for each in keys[role]]))
+        in_place &= cells.spread(keys[role] == key(table.layout.header[table.layout.places[role]]))
+    if (moved := rows[repeats & ~in_place & (filled == len(found))]).size:
+        raise RankwireError(
+            f"{table.place(moved[0])} is a header with the columns in another order. "
+            "Put each part in a file of its own."
+        )
+    lone = filled == 1
+    if dates := found.get("date"):  # A date alone is a row cut short.
+        lone &= ~dates.spread(dates.values.str.contains(r"^[0-9][-0-9/.:TZ ]*$").to_numpy())
+    if lone.any():
+        table.notice(f"skipped as a note, not a game: {table.places(rows[lone])}.")
+    kept = np.ones(len(table), np.bool_)
+    kept[rows[(filled == 0) | in_place | lone]] = False
+    table.keep(np.flatnonzero(kept))
+
+
+def _is_backwards(times: Array) -> bool:
+    if times.min() in (NO_TIME, BAD_TIME):
+        times = times[times > BAD_TIME]
+    return bool(np.count_nonzero(times[1:] < times[:-1]) > np.count_nonzero(times[1:] > times[:-1]))
+
+
+def _integers(table: Table, role: str) -> Array | None:
+    cells = table.cells[role]
+    text, absent, reason = cells.words.str.strip_suffix(".0"), 0, "not a whole number"
+    if role == "season":
+        parts = cells.words.str.extract_groups(_SEASON).struct
+        first_year = (
+            parts.field("2").str.replace("^([5-9].)$", "19$1").str.replace("^(..)$", "20$1")
+        )
+        text = parts.field("1").fill_null(first_year)
+        absent, reason = NO_SEASON, "not a season such as 2024 or 2024-25"
+    values = text.cast(pl.Int64, strict=False)
+    if not table.understood(role, values.is_null().to_numpy() & ~cells.blank, reason):
+        return None
+    return cells.spread(values.fill_null(absent).to_numpy())
+
+
+def _venues(table: Table) -> Array | None:
+    venues = None
+    if cells := table.cells.get("venue"):
+        codes = cells.lookup(_VENUE_WORDS)
+        table.reject_cells("venue", codes == UNKNOWN, "not H, A, @ or N")
+        venues = cells.spread(np.maximum(codes, AT_HOME))
+    elif table.layout.winner_first:  # Or the home advantage would always be the winner's.
+        venues = np.full(len(table), NEUTRAL)
+    if (neutral := read_flags(table, "neutral")) is not None:
+        venues = np.where(neutral == 1, NEUTRAL, AT_HOME if venues is None else venues)
+    return venues
+
+
+def _stages(table: Table) -> Cells | None:
+    if "stage" in table.cells or not (cells := table.cells.get("playoff")):
+        return table.cells.get("stage")
+    regular = cells.blank | (cells.lookup(words("flag", no=0)) == 0)
+    return Cells(pl.Series(np.where(regular, "regular", "playoff")), cells.codes)

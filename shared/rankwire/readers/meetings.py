@@ -1,0 +1,114 @@
+"""Each row's place within its time and among its teams' meetings that day, and ids from those."""
+
+from hashlib import blake2b
+
+import numpy as np
+import polars as pl
+
+from rankwire.ratings.arrays import Bytes, Ints, Numbers, inlined, kernel
+from rankwire.ratings.texts import Texts
+from rankwire.times import DAY, EARLIEST, LATEST
+
+UNDATED = 0
+"""The time of play of every game in a table with no dates."""
+_LONGEST_KEY = 100
+_COLON, _ZERO = ord(":"), ord("0")
+
+
+def as_texts(values: pl.Series) -> Texts:
+    if values.is_empty():
+        return Texts.of([])
+    ended = values.str.replace_all("\0", "\ufffd", literal=True) + "\0"
+    return Texts.split(ended.str.join("").cast(pl.Binary).item())
+
+
+def count_meetings(times: Ints, home: Numbers, away: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+    """For rows in order of time: each one's place within its time, from 0; which meeting of its
+    teams that day it is, from 1; and the row of the meeting before it, or -1."""
+    days = times // DAY
+    starts = np.flatnonzero(days[1:] != days[:-1]) + 1
+    busiest = int(np.diff(starts, prepend=0, append=len(days)).max(initial=1))
+    slots = np.full(2 << busiest.bit_length(), -1, np.int32)
+    sequence, meeting, earlier = (np.empty(len(times), np.int32) for _ in range(3))
+    _count(times, home, away, slots, sequence, meeting, earlier)
+    return sequence, meeting, earlier
+
+
+def make_ids(times: Ints, home: Numbers, away: Numbers, meeting: Numbers, keys: pl.Series) -> Texts:
+    """Ids such as `2024-09-05:bal:kc:1`, which stay the same if the teams change places."""
+    awkward = (keys.str.len_bytes() > _LONGEST_KEY) | keys.str.contains(":", literal=True)
+    if awkward.any():
+        digests = [
+            blake2b(key.encode(), digest_size=16).hexdigest() for key in keys.filter(awkward)
+        ]
+        keys = keys.clone().scatter(awkward.arg_true(), digests)
+    days = np.clip(times, EARLIEST, LATEST) // DAY
+    first = days.min()
+    labels = np.arange(first, days.max() + 1).astype("M8[D]")
+    dates, teams = as_texts(pl.Series(labels).cast(pl.String)), as_texts(keys)
+    sizes = np.diff(teams.starts)
+    room = len(times) * (12 + len(str(meeting.max()))) + sizes[home].sum() + sizes[away].sum()
+    data, starts = np.empty(room, np.uint8), np.zeros(len(times) + 1, np.int64)
+    _write_ids(
+        data, starts, days - first, home, away, meeting, dates.data, dates.starts, teams.data,
+        teams.starts,
+    )  # fmt: skip
+    return Texts(data, starts)
+
+
+@inlined
+def _pair(home: int, away: int) -> int:
+    return min(home, away) * 2**31 + max(home, away)
+
+
+@kernel
+def _count(
+    times: Ints, home: Numbers, away: Numbers, slots: Numbers,
+    sequence: Numbers, meeting: Numbers, earlier: Numbers,
+) -> None:  # fmt: skip
+    """`slots` is a hash table of each pair's last row. One from an earlier day counts as empty."""
+    mask, time_start, day_start = len(slots) - 1, 0, 0
+    for i in range(len(times)):
+        if times[i] != times[time_start]:
+            time_start = i
+            if times[i] // DAY != times[day_start] // DAY:
+                day_start = i
+        sequence[i], meeting[i], earlier[i] = i - time_start, 1, -1
+        pair = _pair(home[i], away[i])
+        slot = (pair * 0x1E3779B97F4A7C15 >> 32) & mask
+        while slots[slot] >= day_start:
+            last = slots[slot]
+            if _pair(home[last], away[last]) == pair:
+                meeting[i], earlier[i] = meeting[last] + 1, last
+                break
+            slot = (slot + 1) & mask
+        slots[slot] = i
+
+
+@inlined
+def _append(data: Bytes, at: int, texts: Bytes, starts: Ints, index: int) -> int:
+    size = starts[index + 1] - starts[index]
+    for byte in range(size):
+        data[np.uint64(at + byte)] = texts[np.uint64(starts[index] + byte)]
+    data[at + size - 1] = _COLON
+    return int(at + size)
+
+
+@kernel
+def _write_ids(
+    data: Bytes, starts: Ints, days: Ints, home: Numbers, away: Numbers, meeting: Numbers,
+    dates: Bytes, date_starts: Ints, teams: Bytes, team_starts: Ints,
+) -> None:  # fmt: skip
+    at = 0
+    for i in range(len(days)):
+        at = _append(data, at, dates, date_starts, days[i])
+        at = _append(data, at, teams, team_starts, min(home[i], away[i]))
+        at = _append(data, at, teams, team_starts, max(home[i], away[i]))
+        unit = 1
+        while unit * 10 <= meeting[i]:
+            unit *= 10
+        while unit:
+            data[at] = _ZERO + meeting[i] // unit % 10
+            at, unit = at + 1, unit // 10
+        data[at] = 0
+        starts[i + 1] = at = at + 1

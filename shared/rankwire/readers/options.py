@@ -1,0 +1,26 @@
+"""What a user can say about files that do not speak for themselves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Literal
+
+Location = str | PathLike[str]
+"""A file, a folder, an http(s) URL, or `-` for standard input."""
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """For a role such as `home`, its column's name, or its number from 1, or "" for none."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    teams: Location | None = None
+    """A list of `number, name` lines, as masseyratings.com gives beside its games."""
+    division: Literal["men", "women"] | None = None
+    """Which half to read of a Kaggle folder that holds both."""
+    unplayed_zeros: bool = False
+    """Read a 0–0 as a game that is not yet played."""
+    league: str | None = None
+    """Which league to take from files of events that hold several."""

@@ -1,0 +1,272 @@
+"""A table's scores, results and statuses, however they are spread over its columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rankwire.errors import RankwireError
+from rankwire.limits import MAX_SCORE
+from rankwire.ratings.games import (
+    AWAY_WIN,
+    DRAW,
+    FINAL,
+    HOME_WIN,
+    NO_RESULT,
+    SCHEDULED,
+    STATUSES,
+)
+from rankwire.readers.report import counted
+from rankwire.readers.table import BLANK, UNKNOWN, Array, Cells, Table
+from rankwire.readers.teams import folded
+from rankwire.readers.vocabulary import words
+
+_STATUS_WORDS = words("status", **{status: code for code, status in enumerate(STATUSES)})
+_UNPLAYED_WORDS = {word: code for word, code in _STATUS_WORDS.items() if code != FINAL}
+_RESULT_WORDS = words("result", home=HOME_WIN, away=AWAY_WIN, draw=DRAW)
+_FLAG_WORDS = words("flag", yes=1, no=0)
+_HIGH_SCORING = 10
+"""Where the median game has this many points, few truly end 0–0."""
+
+_NUMBER = r"1/2|[0-9]*½|[0-9]+(?:[.,][0-9]+)?"
+_DASH = " ?[-–—−:x] ?"
+_EXTRA_TIME = r"(?:a\.?e\.?t\.?|et|[0-9]?ot|so|n\.v\.)"
+_PENALTIES = r"(?:on )?(?:p|pens?\.?|penalties|pso)"
+_SCORE_LINE = (
+    rf"^'?(?:\((?<home_kicks>[0-9]+)\) ?)?(?<home>{_NUMBER}){_DASH}(?<away>{_NUMBER})"
+    rf"(?: ?\((?<away_kicks>[0-9]+)\))?(?: ?\(?{_EXTRA_TIME}\)?)?"
+    rf"(?:,? ?\(?(?<home_pens>[0-9]+){_DASH}(?<away_pens>[0-9]+) ?{_PENALTIES}\)?"
+    rf"| ?\((?<half_time>[0-9]+{_DASH}[0-9]+)\))?(?: ?\(?(?<note>[a-z/. ]+)\)?)?$"
+)
+_SETS = r"^[0-9]+-[0-9]+(?:\([0-9]+\))?,? [0-9]+-[0-9]+"
+
+
+@dataclass(slots=True)
+class Outcomes:
+    """For each row, as in GAME. `home` is the table's first team."""
+
+    home_score: Array
+    away_score: Array
+    result: Array
+    status: Array
+    """BLANK until something says."""
+
+
+def read_outcomes(table: Table, *, unplayed_zeros: bool) -> Outcomes:
+    count = len(table)
+    result, status = np.zeros(count, np.int8), np.full(count, BLANK, np.int8)
+    found = Outcomes(np.empty(0), np.empty(0), result, status)
+    _read_statuses(table, found)
+    if "home_score" in table.cells:
+        found.home_score, found.away_score = (
+            _read_score(table, role, found) for role in ("home_score", "away_score")
+        )
+    else:
+        found.home_score, found.away_score = np.full(count, np.nan), np.full(count, np.nan)
+        _read_score_lines(table, found)
+    if "result" in table.cells:
+        _read_results(table, found)
+    if table.layout.winner_first:
+        _crown_first(table, found)
+    _infer_statuses(table, found)
+    _mind_zeros(table, found, unplayed_zeros)
+    return found
+
+
+def read_flags(table: Table, role: str) -> Array | None:
+    """A column of yes and no as 1, 0 and BLANK, if the table has it."""
+    if cells := table.cells.get(role):
+        flags = cells.lookup(_FLAG_WORDS)
+        if table.understood(role, flags == UNKNOWN, "not yes or no"):
+            return cells.spread(flags)
+    return None
+
+
+def numbers(text: pl.Series) -> Array:
+    """NaN for what is not a number. 1,500 is not: it may be either of two."""
+    text = text.str.replace(r"^(?:1/2|½)$", "0.5").str.replace("½$", ".5").str.strip_prefix("'")
+    text = text.str.replace(r"^([0-9]+),([0-9]{1,2})$", "$1.$2")
+    return text.cast(pl.Float64, strict=False).fill_null(np.nan).to_numpy()
+
+
+def _read_statuses(table: Table, found: Outcomes) -> None:
+    if cells := table.cells.get("status"):
+        prefixed = {f"status {word}": code for word, code in _STATUS_WORDS.items()}
+        statuses = cells.lookup(_STATUS_WORDS | prefixed)
+        if table.understood("status", statuses == UNKNOWN, f"not one of {', '.join(STATUSES)}"):
+            found.status = cells.spread(statuses)
+    for role, flag, status in (("completed", 0, "scheduled"), ("forfeit", 1, "forfeit")):
+        if (flags := read_flags(table, role)) is not None:
+            found.status[(flags == flag) & np.isin(found.status, (BLANK, FINAL))] = STATUSES.index(
+                status  # type: ignore[arg-type]
+            )
+
+
+def _note_statuses(cells: Cells, statuses: Array, found: Outcomes) -> None:
+    """Take a word such as "postponed", written in place of a score, as the status."""
+    rows = cells.rows(statuses >= 0)
+    found.status[rows] = statuses[cells.codes[rows]]
+
+
+def _read_score(table: Table, role: str, found: Outcomes) -> Array:
+    cells = table.cells[role]
+    scores, statuses = numbers(cells.values), cells.lookup(_UNPLAYED_WORDS)
+    _note_statuses(cells, statuses, found)
+    wrong = (statuses == UNKNOWN) & ~((scores >= 0) & (scores <= MAX_SCORE))
+    table.reject_cells(role, wrong, f"not a number from 0 to {MAX_SCORE:,}")
+    return cells.spread(scores)
+
+
+def _read_score_lines(table: Table, found: Outcomes) -> None:
+    """Read 3-1 from the score column, or else from a result column that holds the like."""
+    for role in ("score", "result"):
+        if not (cells := table.cells.get(role)):
+            continue
+        decided = table.layout.winner_first or (role == "score" and "result" in table.cells)
+        if decided and cells.words.str.contains(_SETS).any():
+            table.notice(f"{table.layout.name(role)} holds sets, so only who won is used.")
+            table.drop(role)
+            continue
+        home, away, results, statuses = _score_lines(cells)
+        if role == "result" and np.isnan(home).all():
+            return
+        _note_statuses(cells, statuses, found)
+        if role == "score":
+            table.reject_cells(role, statuses == UNKNOWN, "not a score such as 3-1")
+        found.home_score, found.away_score = cells.spread(home), cells.spread(away)
+        found.result = cells.spread(results)
+        return
+
+
+def _score_lines(cells: Cells) -> tuple[Array, Array, Array, Array]:
+    """For each value: two scores, who won a shoot-out, and a status or BLANK or UNKNOWN."""
+    parts = cells.words.str.extract_groups(_SCORE_LINE).struct
+    home, away = (numbers(parts.field(side)) for side in ("home", "away"))
+    home_kicks, away_kicks = (
+        numbers(parts.field(f"{side}_kicks").fill_null(parts.field(f"{side}_pens")))
+        for side in ("home", "away")
+    )
+    lead = np.where(home == away, home_kicks - away_kicks, 0)
+    results = np.select([lead > 0, lead < 0], [HOME_WIN, AWAY_WIN], NO_RESULT).astype(np.int8)
+    notes = Cells.of(parts.field("note"))
+    is_line = (home <= MAX_SCORE) & (away <= MAX_SCORE)
+    statuses = np.where(is_line, notes.spread(notes.lookup(_STATUS_WORDS)), UNKNOWN)
+    statuses = np.where(statuses == UNKNOWN, cells.lookup(_UNPLAYED_WORDS), statuses)
+    return home, away, results, statuses
+
+
+def _read_results(table: Table, found: Outcomes) -> None:
+    cells = table.cells["result"]
+    results = cells.spread(_result_codes(table, cells, found))
+    # A winner's name comes before a word: a team may be called "A" or "Black".
+    winners = folded(cells.values)
+    named = {side: folded(table.cells[side].values) for side in ("home", "away")}
+    is_name = winners.is_in(pl.concat(named.values()).implode()) & (winners != "")
+    is_word = cells.words.is_in(list(_RESULT_WORDS)).to_numpy()
+    if is_name.any():
+        winner = winners.gather(cells.codes)
+        by_name = results.copy()
+        by_name[cells.rows(is_name.to_numpy())] = UNKNOWN
+        for side, code in (("home", HOME_WIN), ("away", AWAY_WIN)):
+            by_name[(named[side].gather(table.cells[side].codes) == winner).to_numpy()] = code
+        by_name[cells.rows(cells.blank)] = BLANK
+        if not is_word.any() or (by_name == UNKNOWN).sum() <= (results == UNKNOWN).sum():
+            results = by_name
+    unread = np.flatnonzero(results == UNKNOWN)
+    lead = found.home_score - found.away_score
+    if len(unread) and not np.isnan(lead[unread]).any() and (results <= 0).all():
+        return table.drop("result")  # It tells something else, and the scores are enough.
+    reason = "not a result such as H, D, A, 1-0 or the winner's name"
+    table.reject(unread, lambda row: f"{table.shown('result', row)}, {reason}")
+
+    scored = np.select([lead > 0, lead < 0, lead == 0], [HOME_WIN, AWAY_WIN, DRAW], NO_RESULT)
+    given = (results > 0) & (results != scored)
+    table.reject(
+        np.flatnonzero(given & (np.abs(lead) > 0) & np.isin(found.status, (BLANK, FINAL))),
+        lambda row: f"{table.shown('result', row)}, but the score is {_score(found, row)}",
+    )
+    found.result = np.where(given, results, found.result)
+    return None
+
+
+def _result_codes(table: Table, cells: Cells, found: Outcomes) -> Array:
+    home, away, results, statuses = _score_lines(cells)
+    level = np.where(results > 0, results, DRAW)
+    by_line = np.select(
+        [home > away, home < away, home == away], [HOME_WIN, AWAY_WIN, level], UNKNOWN
+    )
+    by_line[statuses == UNKNOWN] = UNKNOWN
+    by_line[statuses >= 0] = BLANK
+    _note_statuses(cells, statuses, found)
+    codes = cells.lookup(_RESULT_WORDS)
+    digits = numbers(cells.values)
+    codes = np.where(codes == UNKNOWN, by_line, codes)
+    if (digits == 0).any() and np.isin(digits, (2, -1)).any():  # Not points, but 1 0 2 or 1 0 -1.
+        codes[digits == 0] = DRAW
+    if (digits > 2).any():  # A margin, or league points.
+        codes[~np.isnan(digits)] = UNKNOWN
+        if np.isnan(found.home_score).all() and not _names_winner(table, cells):
+            raise RankwireError(
+                f"{table.shown('result', int(cells.rows(digits > 2)[0]))}, which does not say who "
+                "won. Name the scores with --column home_score=NAME --column away_score=NAME."
+            )
+    return codes
+
+
+def _names_winner(table: Table, cells: Cells) -> bool:
+    return bool(cells.values.filter(~cells.blank).is_in(table.cells["home"].values.implode()).any())
+
+
+def _crown_first(table: Table, found: Outcomes) -> None:
+    table.reject(
+        np.flatnonzero(found.home_score < found.away_score),
+        lambda row: f"the winner has the lower score, {_score(found, row)}",
+    )
+    if not table.cells.keys() & {"home_score", "score"}:
+        unsaid = np.isnan(found.home_score) & (found.result == NO_RESULT)
+        found.result[unsaid] = HOME_WIN
+    if (drawn := read_flags(table, "draw")) is not None:
+        found.result[(drawn == 1) & np.isnan(found.home_score)] = DRAW
+
+
+def _infer_statuses(table: Table, found: Outcomes) -> None:
+    lacks_home, lacks_away = np.isnan(found.home_score), np.isnan(found.away_score)
+    status = found.status
+    if lacks_home.any() or lacks_away.any():
+        table.reject(
+            np.flatnonzero((lacks_home != lacks_away) & np.isin(status, (BLANK, FINAL))),
+            lambda row: (
+                f"{table.shown('home_score', row)} and {table.shown('away_score', row)}; "
+                "a game needs both scores or neither"
+            ),
+        )
+        status[(status == BLANK) & lacks_home & (found.result == NO_RESULT)] = SCHEDULED
+    status[status < 0] = FINAL
+    _unscore(found, np.flatnonzero(status == SCHEDULED))
+
+
+def _mind_zeros(table: Table, found: Outcomes, unplayed: bool) -> None:
+    step = 1 + len(table) // 10_000
+    totals = found.home_score[::step] + found.away_score[::step]
+    if not unplayed and 2 * (totals >= _HIGH_SCORING).sum() <= (totals > 0).sum():
+        return
+    rows = np.flatnonzero(found.home_score == 0)
+    rows = rows[(found.away_score[rows] == 0) & (found.status[rows] == FINAL)]
+    rows = rows[found.result[rows] == NO_RESULT]
+    if unplayed:
+        found.status[rows] = SCHEDULED
+        _unscore(found, rows)
+    elif len(rows):
+        table.notice(
+            f"{counted(len(rows), 'game')} ended 0–0 ({table.places(rows)}), and count as draws. "
+            "If they were not played, --unplayed-zeros leaves them out."
+        )
+
+
+def _unscore(found: Outcomes, rows: Array) -> None:
+    found.home_score[rows] = found.away_score[rows] = np.nan
+    found.result[rows] = NO_RESULT
+
+
+def _score(found: Outcomes, row: int) -> str:
+    return f"{found.home_score[row]:g}-{found.away_score[row]:g}"

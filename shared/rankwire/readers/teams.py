@@ -1,0 +1,59 @@
+"""One team for each name, however its case and spacing vary."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rankwire.readers.report import Report, counted, listed, quoted
+from rankwire.readers.table import Array, Cells
+
+
+def tidied(names: pl.Series) -> pl.Series:
+    names = names.str.normalize("NFC").str.replace_all(r"[\u200b\ufeff]", "")
+    return names.str.replace_all(r"\s+", " ").str.strip_chars()
+
+
+def folded(names: pl.Series) -> pl.Series:
+    """The form in which names in tables are compared."""
+    # Upper case first, so that ß meets SS.
+    return tidied(names).str.to_uppercase().str.to_lowercase().str.replace_all(" ", "")
+
+
+@dataclass(frozen=True, slots=True)
+class Teams:
+    """Numbered in the order of their folded names, so the same files give the same numbers."""
+
+    names: pl.Series
+    keys: pl.Series
+    numbers: list[Array]
+    """For each column that was given, the team of each of its values."""
+
+
+def unite(columns: Sequence[Cells], report: Report) -> Teams:
+    """Give each team its most common spelling."""
+    spellings = tidied(pl.concat([cells.values for cells in columns]))
+    frame = pl.DataFrame({"name": spellings, "key": folded(spellings)})
+    frame = frame.with_columns(team=pl.col("key").rank("dense").cast(pl.Int32) - 1)
+    teams = frame.unique("name").sort("team")
+    if teams["team"].is_duplicated().any():
+        uses = [np.bincount(cells.codes, minlength=len(cells.values)) for cells in columns]
+        name = pl.col("name")
+        plain = (name == name.str.to_lowercase()) | (name == name.str.to_uppercase())
+        teams = (
+            frame.with_columns(uses=pl.Series(np.concatenate(uses)))
+            .group_by("team", "key", "name")
+            .agg(pl.sum("uses"))
+            .sort("team", plain, -pl.col("uses"), "name")
+        )
+        varied = teams.filter(pl.col("team").is_duplicated())
+        groups = varied.group_by("team", maintain_order=True).agg("name")["name"]
+        shown = (" = ".join(map(quoted, names[:4])) for names in groups)
+        report.notices.append(
+            f"Names that differ only in case or spacing are one team "
+            f"({counted(len(groups), 'team')}): {listed(shown, len(groups))}."
+        )
+        teams = teams.unique("team", keep="first", maintain_order=True)
+    ends = np.cumsum([len(cells.values) for cells in columns])
+    return Teams(teams["name"], teams["key"], np.split(frame["team"].to_numpy(), ends[:-1]))
