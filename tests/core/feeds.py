@@ -29,7 +29,7 @@ def void(number, **fields):
     return {"league": "x", "game_id": number, "status": "void"} | fields
 
 
-def team(name, **fields):
+def team(name, /, **fields):
     return {"type": "team", "league": "x", "team": name} | fields
 
 

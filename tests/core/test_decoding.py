@@ -13,6 +13,7 @@ from rankwire.ratings.league import League
 from rankwire.times import BAD_TIME, NO_TIME, parse_time, parse_times
 from rankwire_services.runtime.messages import arrays
 from tests.core.feeds import NOW_MS, S, batch, decoded, game, ratings, settings, team
+from tests.fuzz import events as fuzz
 
 GOOD = game(1, "A", "B")
 
@@ -154,3 +155,7 @@ def test_past_a_leagues_limits_only_what_is_new_is_refused(monkeypatch):
         "rejected",
         "corrected",
     ]
+
+
+def test_mutated_records_are_taken_or_rejected_and_never_raise():
+    assert fuzz.run(seed=1, keep_going=lambda count: count < 10_000) == 10_000

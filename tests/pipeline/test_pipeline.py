@@ -186,5 +186,5 @@ def test_verify_finds_a_rating_that_was_tampered_with(stack, league):
 def test_logs_are_json_and_hold_no_secret(stack):
     passwords = [getattr(server, "password", None) for server in (stack.kafka, stack.redis)]
     for service in stack.services:
-        assert all("event" in orjson.loads(line) for line in service.output.splitlines())
-        assert not any(password in service.output for password in passwords if password)
+        assert all("event" in orjson.loads(line) for line in service.output().splitlines())
+        assert not any(password in service.output() for password in passwords if password)

@@ -5,7 +5,18 @@ import sys
 import typer
 
 from rankwire.errors import RankwireError
-from rankwire_services.cli import backtest, care, demo, kaggle, presets, rate, serve, tune
+from rankwire_services.cli import (
+    backtest,
+    care,
+    demo,
+    kaggle,
+    presets,
+    rate,
+    reading,
+    serve,
+    tune,
+    watch,
+)
 
 app = typer.Typer(
     help="Live game results in, Elo and Massey rankings out.",
@@ -18,6 +29,10 @@ app = typer.Typer(
 COMMANDS = (
     serve.up,
     serve.serve,
+    reading.rankings,
+    watch.watch,
+    reading.forecast,
+    reading.export,
     demo.demo,
     rate.rate,
     backtest.backtest,

@@ -1,0 +1,89 @@
+"""The fence, and copies of a league, against a real Redis."""
+
+import secrets
+from pathlib import Path
+
+import pytest
+
+from rankwire.encoding import export
+from rankwire.ratings.league import League
+from rankwire_services.processor.owned import OwnedLeague
+from rankwire_services.runtime.config import Config
+from rankwire_services.store import chunks, connection
+from rankwire_services.store import commit as commits
+from rankwire_services.store.commit import Commit
+from rankwire_services.store.replica import Replica
+from rankwire_services.store.store import Store
+from tests.core.feeds import DELETE, S, batch, game, ratings
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.fixture
+def store(redis_server):
+    settings = Config(redis=redis_server.url, prefix=f"s{secrets.token_hex(4)}", shards=1)
+    return Store(settings, connection.connect(settings))
+
+
+def prepared(store, owned, events):
+    start = owned.league.version
+    owned.apply(batch(events, range(start, start + len(events))), start + len(events))
+    commit = Commit(store.keys(0), store.states([0])[0].fence)
+    owned.write(commit)
+    return commit
+
+
+def write(store, owned, events):
+    assert store.commit([prepared(store, owned, events)]) == [True]
+
+
+@pytest.mark.parametrize("staged", [False, True])
+def test_of_two_owners_only_the_first_to_commit_writes_anything(store, monkeypatch, staged):
+    if staged:
+        monkeypatch.setattr(commits, "SCRIPT_MEMBERS", 1)
+        monkeypatch.setattr(commits, "_SCRIPT_BYTES", 1)
+    first, second = OwnedLeague(League("x")), OwnedLeague(League("x"))
+    late = prepared(store, second, [game(1, "X", "Y")])
+    write(store, first, S[:2])
+    write(store, first, S[2:])
+    assert store.commit([late]) == [False]
+    assert store.elo("x") == ratings(first.league) == ratings(OwnedLeague.load(store, "x").league)
+
+
+def test_a_commit_whose_reply_was_lost_may_be_sent_again(store, redis_server):
+    call = prepared(store, OwnedLeague(League("x")), S).final_call()
+    assert [redis_server.client().execute_command(*call) for _ in range(2)] == [1, 1]
+    assert len(store.chunks("x", 0, 10)) == 1
+
+
+def test_a_copy_follows_appends_and_compactions_and_reloads_after_a_delete(store):
+    owned, replica, lengths = OwnedLeague(League("x")), Replica(store, "x"), []
+    for number in range(300):
+        write(store, owned, [game(number % 5, "A", f"t{number % 7}", number % 3, 1)])
+        lengths.append(len(store.chunks("x", 0, 1000)))
+        synced = replica.sync()
+        assert (synced.reloaded, len(synced.games)) == (number == 0, int(number > 0))
+        assert ratings(replica.league) == store.elo("x")
+    assert lengths[-1] < max(lengths)
+    assert replica.sync() is None
+
+    write(store, owned, [DELETE, *S])
+    assert replica.sync().reloaded
+    assert ratings(replica.league) == store.elo("x") == ratings(owned.league)
+
+
+@pytest.mark.parametrize("count", [31, 32, 33, 63, 64])
+def test_a_new_copy_reads_every_page(store, count):
+    owned = OwnedLeague(League("x"))
+    for number in range(count):
+        write(store, owned, [game(number, "A", "B")])
+    assert len(OwnedLeague.load(store, "x").league.plays) == count
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.chunks")), ids=lambda path: path.stem)
+def test_what_each_format_stored_still_opens_whole(path):
+    league = League("x")
+    for line in path.read_text().split():
+        league.restore(chunks.unpack(bytes.fromhex(line)))
+    league.settle()
+    assert b"".join(export(league)) == path.with_suffix(".jsonl").read_bytes()
