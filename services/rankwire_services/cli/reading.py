@@ -1,0 +1,104 @@
+"""The commands that read a league from the gateway: `rankings`, `forecast` and `export`."""
+
+import sys
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from rankwire_services.cli.options import (
+    BeforeOption,
+    Format,
+    FormatOption,
+    LeagueArgument,
+    Method,
+    MethodOption,
+    TopOption,
+)
+from rankwire_services.cli.output import (
+    print_csv,
+    print_json,
+    print_ranking,
+    print_table,
+    table,
+    tell,
+)
+
+_PAGE = 10_000
+_ODDS = ("home_win", "draw", "away_win")
+
+
+def rankings(
+    league: LeagueArgument,
+    method: MethodOption = Method.elo,
+    form: FormatOption = Format.table,
+    top: TopOption = 25,
+    before: BeforeOption = None,
+) -> None:
+    """Show a league's ranking, from the gateway."""
+    from rankwire_services.cli import client
+
+    path, wanted = (
+        client.league_path(league, "rankings"),
+        top if form == Format.table else sys.maxsize,
+    )
+    asked = {"method": method.value, "before": before, "movement": False}
+    document = client.get(path, **asked, limit=min(wanted, _PAGE), fresh=True)
+    wanted = min(wanted, document["total"])
+    for offset in range(_PAGE, wanted, _PAGE):
+        place = {"offset": offset, "limit": min(wanted - offset, _PAGE)}
+        page = client.get(path, **asked, **place, version=document["version"])
+        document["rankings"] += page["rankings"]
+    _warn_if_stale(document)
+    print_ranking(document, form)
+
+
+def forecast(
+    league: LeagueArgument,
+    home: Annotated[str, Argument(metavar="HOME", help="The home team's id.")],
+    away: Annotated[str, Argument(metavar="AWAY", help="The away team's id.")],
+    neutral: Annotated[bool, Option("--neutral", help="Neither side is at home.")] = False,
+    season: Annotated[int | None, Option(help="A new season regresses the ratings.")] = None,
+    form: Annotated[Format, Option("--format", help="How to print it.")] = Format.table,
+) -> None:
+    """Forecast a game, from the gateway."""
+    from rankwire_services.cli import client
+
+    path = client.league_path(league, "forecast")
+    game = client.get(path, home=home, away=away, neutral=neutral, season=season)
+    _warn_if_stale(game)
+    models = {"blend": game, "elo": game["elo"], "massey": game["massey"]}
+    models = {name: model for name, model in models.items() if model}
+    if form == Format.json:
+        print_json(game)
+    elif form == Format.csv:
+        sides = {"home": game["home"], "away": game["away"]}
+        print_csv(
+            [
+                sides | {"model": name} | {field: model[field] for field in (*_ODDS, "spread")}
+                for name, model in models.items()
+            ]
+        )
+    else:
+        headings = f"{game['home_name']} win", "Draw", f"{game['away_name']} win "
+        rows = [
+            {"Model": name.title()}
+            | {head: f"{model[field]:.1%}" for head, field in zip(headings, _ODDS, strict=True)}
+            | {"Spread": float(model["spread"])}
+            for name, model in models.items()
+        ]
+        venue = ", on neutral ground" if neutral else ""
+        print_table(table(rows, f"{game['home_name']} v {game['away_name']}{venue}", decimals=1))
+
+
+def export(league: LeagueArgument) -> None:
+    """Write the events that rebuild a league, as JSON Lines."""
+    from rankwire_services.cli import client
+
+    with client.stream("GET", client.league_path(league, "export")) as response:
+        sys.stdout.buffer.writelines(response.iter_bytes())
+    sys.stdout.flush()
+
+
+def _warn_if_stale(answer: dict[str, Any]) -> None:
+    if answer.get("stale"):
+        tell(f"{answer['league']} is being replayed from the log, so this may lack games.")

@@ -1,0 +1,76 @@
+"""`rankwire watch`: a live table in a terminal, and JSON Lines in a pipe."""
+
+import sys
+import time
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import orjson
+from typer import Option
+
+from rankwire_services.cli.options import LeagueArgument, Method, MethodOption
+from rankwire_services.cli.output import print_json, printable, ranking_table, tell
+
+_SILENCE_SECONDS = 35
+"""Three heartbeats missed."""
+_LIVE_GAMES = 8
+
+
+def watch(
+    league: LeagueArgument,
+    method: MethodOption = Method.elo,
+    top: Annotated[int, Option(min=1, max=1000, help="How many teams a ranking lists.")] = 20,
+) -> None:
+    """Follow a league: a live table in a terminal, and JSON Lines in a pipe."""
+    events = _events(league, {"method": method.value, "limit": top})
+    if sys.stdout.isatty():
+        _show(events)
+    else:
+        for name, data in events:
+            print_json({"event": name} | data)
+
+
+def _events(league: str, parameters: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each event's name and data. Once it has connected, it outlasts the gateway's restarts."""
+    from httpx_sse import EventSource
+
+    from rankwire_services.cli import client
+
+    path, version, lost = client.league_path(league, "stream"), None, False
+    while True:
+        headers = {} if version is None else {"Last-Event-ID": version}
+        request = {"params": parameters, "headers": headers, "timeout": _SILENCE_SECONDS}
+        try:
+            with client.stream("GET", path, **request) as response:
+                for event in EventSource(response).iter_sse():
+                    if event.data:
+                        version, lost = event.id, False
+                        yield event.event, orjson.loads(event.data)
+        except client.UnavailableError:
+            if version is None:
+                raise
+        if not lost:
+            tell("Lost the gateway. Trying again.")
+        lost = True
+        time.sleep(1)
+
+
+def _show(events: Iterator[tuple[str, Any]]) -> None:
+    from rich.console import Group
+    from rich.live import Live
+    from rich.text import Text
+
+    playing: dict[str, str] = {}
+    with Live(auto_refresh=False) as live:
+        for name, data in events:
+            if name == "game" and data["status"] == "in_progress":
+                playing[data["game_id"]] = printable(_score_line(data["home"], data["away"]))
+            elif name == "game":
+                playing.pop(data["game_id"], None)
+            elif name == "ranking":  # One follows every change.
+                scores = map(Text, list(playing.values())[-_LIVE_GAMES:])
+                live.update(Group(ranking_table(data), *scores), refresh=True)
+
+
+def _score_line(home: dict[str, Any], away: dict[str, Any]) -> str:
+    return f" Live: {home['name']} {home['score'] or 0:g}–{away['score'] or 0:g} {away['name']}"

@@ -1,0 +1,101 @@
+"""The routes put together, behind the checks that every request passes."""
+
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from litestar import Litestar, Request, Response, Router, get
+from litestar.config.cors import CORSConfig
+from litestar.datastructures import Headers, State
+from litestar.di import Provide
+from litestar.response import File
+from litestar.static_files import create_static_files_router
+from litestar.types import ASGIApp, Receive, Scope, Send
+
+from rankwire_services.gateway import access, league_routes, metrics, openapi, routes
+from rankwire_services.gateway.parameters import answer
+from rankwire_services.gateway.problems import explain, problem
+from rankwire_services.gateway.state import Gateway
+
+WEB = Path(__file__).with_name("web")
+_HEADERS = [*access.SAFETY_HEADERS, (b"cache-control", b"no-cache")]
+
+
+def application(gateway: Gateway) -> ASGIApp:
+    config = gateway.context.config
+
+    async def the_gateway() -> Gateway:
+        return gateway
+
+    dependencies = {"gateway": Provide(the_gateway)}
+    data = [
+        routes.post_events, routes.get_leagues, league_routes.ROUTER, routes.get_dead_letters,
+        routes.get_status, routes.get_metrics,
+    ]  # fmt: skip
+    health = [routes.get_health, routes.get_readiness]
+
+    @cache
+    def described() -> dict[str, Any]:
+        return openapi.document([*data, *health], dependencies)
+
+    @get("/openapi.json", sync_to_thread=True)
+    def get_openapi() -> Response[Any]:
+        return answer(described())
+
+    @get("/")
+    async def get_page() -> File:
+        return File(WEB / "index.html", media_type="text/html", content_disposition_type="inline")
+
+    guards = [access.needs_token] if config.private_reads else []
+    origins = access.origins(config)
+    cors = CORSConfig(origins, ["GET", "POST"], expose_headers=["ETag", "Retry-After"])
+    app = Litestar(
+        [
+            Router("/", route_handlers=data, guards=guards),
+            create_static_files_router("/static", [WEB]),
+            *health,
+            get_openapi,
+            get_page,
+        ],
+        dependencies=dependencies,
+        state=State({"config": config}),
+        cors_config=cors if origins else None,
+        exception_handlers={Exception: explain},
+        openapi_config=None,
+        logging_config=None,
+    )
+    return _Front(app, gateway)
+
+
+class _Front:
+    """Refuses what must not reach a route, adds the safety headers, and counts."""
+
+    def __init__(self, app: Litestar, gateway: Gateway) -> None:
+        self._app, self._context = app, gateway.context
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        start = time.perf_counter()
+
+        async def finish(message: Any) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+                route = scope.get("path_template", "other")
+                metrics.REQUESTS.labels(route, message["status"]).inc()
+                metrics.REQUEST_SECONDS.labels(route).observe(time.perf_counter() - start)
+            await send(message)
+
+        # Route on the path as it was sent: decoded, a team's id could not hold a slash.
+        scope["path"] = scope["raw_path"].decode(errors="replace")
+        app: ASGIApp = self._app
+        if refusal := self._refusal(scope):
+            app = refusal.to_asgi_response(None, Request(scope))
+        await app(scope, receive, finish)
+
+    def _refusal(self, scope: Any) -> Response[Any] | None:
+        headers = Headers(scope["headers"])
+        if reason := access.refusal(self._context.config, scope["method"], headers):
+            return problem(403, reason)
+        if scope["path"].startswith("/v1/") and not self._context.prepared.is_set():
+            return problem(503, "The gateway is waiting for Redis and the log.")
+        return None

@@ -1,0 +1,46 @@
+"""Tells the event loop when a shard may have committed."""
+
+import asyncio
+
+from rankwire_services.runtime.context import Context
+from rankwire_services.runtime.errors import OUTAGES
+
+_WAIT_SECONDS = 0.2
+
+
+class Signal:
+    """Take `next` before looking at what it guards, then wait on it: no change is missed."""
+
+    def __init__(self) -> None:
+        self.next = asyncio.Event()
+
+    def fire(self) -> None:
+        fired, self.next = self.next, asyncio.Event()
+        fired.set()
+
+
+class Commits:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.shards = [Signal() for _ in range(context.config.shards)]
+
+    def of(self, league: str) -> Signal:
+        return self.shards[self._context.store.shard_of(league)]
+
+    def poll(self) -> None:
+        """Fire every signal. Notices can be lost, so this is done on a timer."""
+        for signal in self.shards:
+            signal.fire()
+
+    def listen(self, loop: asyncio.AbstractEventLoop) -> None:
+        """Pass Redis's notices to `loop`. Blocks until the process is stopping."""
+        stopping = self._context.stopping
+        while not stopping.is_set():
+            try:
+                for shard in self._context.store.commits(_WAIT_SECONDS):
+                    if stopping.is_set():
+                        return
+                    if shard in range(len(self.shards)):
+                        loop.call_soon_threadsafe(self.shards[shard].fire)
+            except OUTAGES:
+                stopping.wait(_WAIT_SECONDS)

@@ -1,0 +1,166 @@
+"""The gateway's copy of each league in use, and what has been worked out from it."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from cachetools import LRUCache
+
+from rankwire.errors import NotFoundError, RankwireError
+from rankwire.forecasts import Forecaster
+from rankwire.ratings.league import League
+from rankwire.ratings.ranking import Method
+from rankwire_services.gateway.problems import UnavailableError
+from rankwire_services.gateway.tables import Table
+from rankwire_services.runtime.errors import OUTAGES
+from rankwire_services.store.replica import Replica, Synced
+from rankwire_services.store.store import Store
+
+LARGE_TEAMS, LARGE_GAMES = 50_000, 500_000
+"""Past either, ranking is too slow to do for each request."""
+REST = 3
+"""Work that nobody waits for rests this many times as long as it took, as it holds up syncing."""
+_GRACE_SECONDS = 5.0
+_PAST_TABLES = 4
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class _Made(Generic[T]):
+    value: T
+    link: int
+    teams: int
+    """How many the league had."""
+    seconds: float
+    """How long it took."""
+    current_at: float
+    """When it was last known to be up to date."""
+
+    @property
+    def overdue_seconds(self) -> float:
+        return time.monotonic() - self.current_at - REST * self.seconds
+
+
+class Copy:
+    """One league. `league`, `table` and `forecaster` are for use within `hold` or `read`."""
+
+    def __init__(self, store: Store, league: str) -> None:
+        self.id = league
+        self.used_at = time.monotonic()
+        self.on_sync: Callable[[Synced], None] | None = None
+        """Called, while the copy is held, after each sync that changed it."""
+        self._replica = Replica(store, league)
+        self._synced_at = 0.0
+        self._lock = asyncio.Lock()
+        self._latest: dict[Hashable, _Made[Any]] = {}
+        self._past: LRUCache[Hashable, _Made[Any]] = LRUCache(_PAST_TABLES)
+        self._refreshes: dict[Sequence[Method], asyncio.Task[None]] = {}
+
+    @property
+    def league(self) -> League:
+        return self._replica.league
+
+    @property
+    def marks(self) -> dict[str, Any]:
+        """The fields that every answer about the league must carry."""
+        return {"stale": True} if self._replica.stale else {}
+
+    @property
+    def held(self) -> bool:
+        return self._lock.locked()
+
+    @property
+    def large(self) -> bool:
+        return len(self.league.ledger.teams) > LARGE_TEAMS or len(self.league.plays) > LARGE_GAMES
+
+    async def hold(self, work: Callable[[], T]) -> T:
+        """Catch up with Redis, then call `work` on a thread while the league stands still."""
+        asked_at = self.used_at = time.monotonic()
+
+        def synced() -> T:
+            if self._synced_at < asked_at:  # Requests that queued together share one sync.
+                self._sync()
+            return work()
+
+        async def held() -> T:
+            async with self._lock:
+                return await asyncio.to_thread(synced)
+
+        # A thread cannot be cancelled, so the lock must outlast a caller that is.
+        return await asyncio.shield(held())
+
+    async def read(self, work: Callable[[], T]) -> T:
+        """As `hold`, but raises NotFoundError or UnavailableError if there is no such league."""
+
+        def checked() -> T:
+            if self.league.exists:
+                return work()
+            if self._replica.stale:
+                raise UnavailableError(f"{self.id} may be among the leagues being replayed.")
+            raise NotFoundError(f'Unknown league "{self.id}".')
+
+        return await self.hold(checked)
+
+    async def tables(
+        self, methods: Sequence[Method], before: int | None = None, fresh: bool = False
+    ) -> list[Table]:
+        """Unless `fresh`, a large league gives its last tables while the next are made."""
+        last = [made for method in methods if (made := self._latest.get(method))]
+        if self.large and not fresh and before is None and len(last) == len(methods):
+            overdue = [made.overdue_seconds for made in last]
+            if max(overdue) < _GRACE_SECONDS + REST * sum(made.seconds for made in last):
+                self.used_at = time.monotonic()
+                if min(overdue) > 0 and methods not in self._refreshes:
+                    self._refreshes[methods] = asyncio.create_task(self._refresh(methods))
+                return [made.value for made in last]
+        return await self.read(lambda: [self.table(method, before) for method in methods])
+
+    def table(self, method: Method, before: int | None = None) -> Table:
+        make = partial(Table, self.league, method, before)
+        if before is None:
+            return self._current(self._latest, method, make)
+        return self._current(self._past, (method, before), make)
+
+    def forecaster(self, team: int, *, fresh: bool) -> Forecaster:
+        """One that knows the teams up to this number. Unless `fresh`, it may be a little old."""
+        last = self._latest.get(Forecaster)
+        if last and not fresh and team < last.teams and last.overdue_seconds < 0:
+            return last.value  # type: ignore[no-any-return]
+        return self._current(self._latest, Forecaster, partial(Forecaster, self.league))
+
+    def _current(self, cache: Any, key: Hashable, make: Callable[[], T]) -> T:
+        made: _Made[T] | None = cache.get(key)
+        if not made or made.link != self._replica.link:
+            start = time.thread_time()
+            value, seconds = make(), time.thread_time() - start
+            teams, now = len(self.league.ledger.teams), time.monotonic()
+            made = cache[key] = _Made(value, self._replica.link, teams, seconds, now)
+        return made.value
+
+    def _sync(self) -> None:
+        start, link = time.monotonic(), self._replica.link
+        synced = self._replica.sync()
+        self._synced_at = start
+        if not synced:
+            for made in self._latest.values():
+                if made.link == link:
+                    made.current_at = start
+            return
+        if synced.reloaded:  # The teams are numbered anew.
+            self._latest.clear()
+        self._past.clear()
+        if self.on_sync:
+            self.on_sync(synced)
+
+    async def _refresh(self, methods: Sequence[Method]) -> None:
+        try:
+            # If this fails, the tables grow too old to serve, and a request meets the error.
+            with contextlib.suppress(RankwireError, *OUTAGES):
+                await self.tables(methods, fresh=True)
+        finally:
+            del self._refreshes[methods]

@@ -1,0 +1,266 @@
+"""The routes under /v1/leagues/{league}. Their docstrings go into the OpenAPI document."""
+
+import asyncio
+import hashlib
+from typing import Annotated, Any
+from urllib.parse import unquote
+
+import msgspec
+from litestar import Response, Router, get
+from litestar.background_tasks import BackgroundTask
+from litestar.di import Provide
+from litestar.exceptions import ClientException
+from litestar.params import HeaderParameter, PathParameter, QueryParameter
+from litestar.response import Stream
+
+from rankwire import encoding
+from rankwire.errors import RankwireError
+from rankwire.events import Status
+from rankwire.ratings.games import NO_SEASON
+from rankwire.ratings.ranking import METHODS
+from rankwire.times import format_time, parse_time
+from rankwire_services.gateway import games
+from rankwire_services.gateway.access import needs_token
+from rankwire_services.gateway.copies import Copy
+from rankwire_services.gateway.parameters import (
+    MAX_INTEGER,
+    Limit,
+    Offset,
+    OptionalTeamId,
+    Other,
+    RatingMethod,
+    Search,
+    SmallLimit,
+    TeamId,
+    TheCopy,
+    TheGateway,
+    answer,
+)
+from rankwire_services.gateway.problems import UnavailableError
+from rankwire_services.gateway.responses import GamePage, LeagueDetail, Matchup, RankingPage, Team
+from rankwire_services.gateway.subscriptions import View
+from rankwire_services.gateway.tables import methods, page
+from rankwire_services.store.verify import Verdict, verify
+
+MAX_SUBSCRIBERS = 10_000
+_SMALL_PAGE = 200
+"""Up to this, a page costs less to make than to hand to a thread."""
+
+
+@get("/")
+async def get_league(copy: TheCopy) -> Response[LeagueDetail]:
+    """A league's size, span and settings."""
+
+    def describe() -> LeagueDetail:
+        league, times = copy.league, copy.league.plays["played_at"]
+        first, last = (format_time(times[at]) if len(times) else None for at in (0, -1))
+        season = league.elo.season if len(times) and league.elo.season != NO_SEASON else None
+        teams = int((league.elo.teams["games"] > 0).sum())
+        sizes = league.id, league.version, len(times), teams
+        return LeagueDetail(*sizes, last, first, season, league.settings, **copy.marks)
+
+    return answer(await copy.read(describe))
+
+
+@get("/rankings")
+async def get_rankings(
+    gateway: TheGateway,
+    copy: TheCopy,
+    method: RatingMethod = "elo",
+    limit: Limit = 100,
+    offset: Offset = 0,
+    around: OptionalTeamId = None,
+    search: Search = "",
+    other: Other = False,
+    before: Annotated[str | None, QueryParameter(description="Leave out games from then.")] = None,
+    fresh: Annotated[bool, QueryParameter(description="Wait for all that is applied.")] = False,
+    movement: Annotated[bool, QueryParameter(description="Add each team's movement.")] = True,
+    version: Annotated[int | None, QueryParameter(description="The first page's version.")] = None,
+    if_none_match: Annotated[str, HeaderParameter(name="If-None-Match")] = "",
+) -> Response[RankingPage]:
+    """A page of the ranking. Give later pages the first one's `version`, and none will shift."""
+    if around is not None and search:
+        raise ClientException("Give around or search, not both.")
+    try:
+        time = None if before is None else parse_time(before)
+    except RankwireError as error:
+        raise ClientException(f"before is not valid: {error}") from None
+    ranking = copy.id, method, other, time
+    tables = gateway.paged.get((*ranking, version))
+    tables = tables or await copy.tables(methods(method, other), time, fresh)
+    table, facts = tables[0], copy.marks
+    if version not in (None, table.ranking.version):
+        detail = f"version {version} is no longer held. Start again from the first page."
+        raise ClientException(detail, status_code=410)
+    if len(table.ranking) > limit:
+        gateway.paged[(*ranking, table.ranking.version)] = tables
+
+    if around is not None:
+        offset = facts["offset"] = await asyncio.to_thread(table.offset_around, around, limit)
+    places: Any = slice(offset, offset + limit)
+    if search.strip():
+        found = await copy.hold(lambda: table.search(search.strip()))
+        places, facts["matches"] = found[places], len(found)
+
+    def render() -> Response[RankingPage]:
+        return _tagged(answer(page(tables, places, movement, **facts)), if_none_match)
+
+    return render() if limit <= _SMALL_PAGE else await asyncio.to_thread(render)
+
+
+@get("/teams/{team:path}")
+async def get_team(
+    copy: TheCopy,
+    team: Annotated[str, PathParameter(description="A team's id, or an alias.")],
+    limit: Limit = 1000,
+    offset: Offset = 0,
+) -> Response[Team]:
+    """A team's ratings, and its games with its Elo after each."""
+    return await _team(copy, unquote(team.removeprefix("/")), offset, limit)
+
+
+@get("/team")
+async def get_team_by_id(
+    copy: TheCopy, id: TeamId, limit: Limit = 1000, offset: Offset = 0
+) -> Response[Team]:
+    """The same as /teams/{team}, for any id: clients drop `.` and `..` from a path."""
+    return await _team(copy, id, offset, limit)
+
+
+@get("/games")
+async def get_games(
+    copy: TheCopy,
+    status: Annotated[list[Status] | None, QueryParameter(description="May repeat.")] = None,
+    team: OptionalTeamId = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> Response[GamePage]:
+    """Games of any status. An open one has a forecast, and never moves the real ratings."""
+
+    def describe() -> Response[GamePage]:
+        league = copy.league
+        number = None if team is None else league.team(team)
+        total, chosen = games.select(league, status or (), number, offset, limit)
+        found = games.describe(league, chosen, lambda n: copy.forecaster(n, fresh=not copy.large))
+        return answer(GamePage(league.id, league.version, total, found, **copy.marks))
+
+    return await copy.read(describe)
+
+
+@get("/forecast")
+async def get_forecast(
+    copy: TheCopy,
+    home: TeamId,
+    away: TeamId,
+    neutral: Annotated[bool, QueryParameter(description="Neither side is at home.")] = False,
+    season: Annotated[
+        int | None,
+        QueryParameter(gt=NO_SEASON, lt=-NO_SEASON, description="A new one regresses ratings."),
+    ] = None,
+) -> Response[Matchup]:
+    """The chances of each result, and the expected margin."""
+
+    def forecast() -> Matchup:
+        league = copy.league
+        numbers = league.team(home), league.team(away)
+        if numbers[0] == numbers[1]:
+            raise ClientException("home and away are the same team.")
+        forecaster = copy.forecaster(max(numbers), fresh=not copy.large)
+        figures = msgspec.structs.asdict(forecaster.forecast(*numbers, neutral, season))
+        for side, number in zip(("home", "away"), numbers, strict=True):
+            figures[side] = league.ledger.teams.texts[number]
+            figures[f"{side}_name"] = league.roster.name(figures[side])
+        facts = {"league": league.id, "version": forecaster.version, "neutral": neutral}
+        return Matchup(**figures, **facts, **copy.marks)
+
+    return answer(await copy.read(forecast))
+
+
+@get("/stream", media_type="text/event-stream")
+async def subscribe(
+    gateway: TheGateway,
+    copy: TheCopy,
+    method: RatingMethod = "elo",
+    limit: SmallLimit = 100,
+    other: Other = False,
+    last_event_id: Annotated[str, HeaderParameter(name="Last-Event-ID")] = "",
+) -> Stream:
+    """Server-sent events: `ranking` (a RankingPage), `game` (a GameChange) and `update`."""
+    if gateway.subscribers >= MAX_SUBSCRIBERS:
+        raise UnavailableError(f"This gateway has its limit of {MAX_SUBSCRIBERS:,} subscribers.")
+    channel = gateway.channel(copy)
+    await channel.open()
+    resumes = last_event_id.isdecimal() and len(last_event_id) <= len(str(MAX_INTEGER))
+    events = channel.subscribe(View(method, limit, other), int(last_event_id) if resumes else None)
+    return Stream(
+        events,
+        media_type="text/event-stream",
+        headers={"X-Accel-Buffering": "no"},
+        background=BackgroundTask(_close, events),
+    )
+
+
+@get("/export", media_type="application/x-ndjson", guards=[needs_token])
+async def export_league(copy: TheCopy) -> Stream:
+    """JSON Lines that rebuild the league, with voids, revisions and ids as they were sent."""
+
+    def start() -> Stream:
+        if copy.marks:  # JSON Lines have no place to say so, and it could be taken for a backup.
+            raise UnavailableError(f"{copy.id} is being replayed, so an export would lack games.")
+        return Stream(filter(None, encoding.export(copy.league)), media_type="application/x-ndjson")
+
+    return await copy.read(start)
+
+
+@get("/verify", guards=[needs_token])
+async def verify_league(gateway: TheGateway, copy: TheCopy) -> Response[Verdict]:
+    """Recompute the league from its ledger, and compare that with what is served."""
+    served = {each.ranking.method: each.ranking for each in await copy.tables(METHODS, fresh=True)}
+    return answer(await asyncio.to_thread(verify, gateway.context, copy.id, served))
+
+
+async def _team(copy: Copy, team: str, offset: int, limit: int) -> Response[Team]:
+    tables = await copy.tables(METHODS)
+
+    def describe() -> Response[Team]:
+        league, number = copy.league, copy.league.team(team)
+        name = league.ledger.teams.texts[number]
+        # A large league's tables may be a little older than its games.
+        kept = copy.large and all(table.league is league for table in tables)
+        elo, massey = (
+            each.entry(number) for each in (tables if kept else map(copy.table, METHODS))
+        )
+        total = int(league.elo.teams["games"][number])
+        played = games.history(league, number, offset, limit)
+        names = league.id, league.version, name, league.roster.name(name)
+        return answer(Team(*names, elo, massey, total, played, **copy.marks))  # type: ignore[arg-type]
+
+    return await copy.read(describe)
+
+
+def _tagged(response: Response[Any], if_none_match: str) -> Response[Any]:
+    tag = f'"{hashlib.blake2b(response.content, digest_size=12).hexdigest()}"'
+    if tag in if_none_match or if_none_match == "*":
+        response = Response(b"", status_code=304)
+    response.headers["ETag"] = tag
+    return response
+
+
+async def _close(events: Any) -> None:
+    await events.aclose()
+
+
+async def _copy(
+    gateway: TheGateway, league: Annotated[str, PathParameter(description="The league's id.")]
+) -> Copy:
+    return gateway.copy(unquote(league))
+
+
+ROUTER = Router(
+    "/v1/leagues/{league:str}",
+    dependencies={"copy": Provide(_copy)},
+    route_handlers=[
+        get_league, get_rankings, get_team, get_team_by_id, get_games, get_forecast, subscribe,
+        export_league, verify_league,
+    ],
+)  # fmt: skip

@@ -1,0 +1,55 @@
+"""Every error as `application/problem+json`."""
+
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+import orjson
+import structlog
+from litestar import Request, Response
+from litestar.exceptions import HTTPException, ValidationException
+
+from rankwire.errors import NotFoundError, RankwireError
+from rankwire.ratings.solver import ConvergenceError
+from rankwire_services.gateway.responses import Problem
+from rankwire_services.runtime.errors import OUTAGES, FatalError
+
+MEDIA_TYPE = "application/problem+json"
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+logger = structlog.get_logger()
+
+
+class UnavailableError(RankwireError):
+    """The same request may work later."""
+
+
+def problem(status: int, detail: str, **more: Any) -> Response[Any]:
+    body = Problem(status, HTTPStatus(status).phrase, detail, **more)
+    return Response(
+        orjson.dumps(msgspec.to_builtins(body)),
+        status_code=status,
+        media_type=MEDIA_TYPE,
+        headers=_HEADERS.get(status),
+    )
+
+
+def explain(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+    """The answer to a request that raised `error`. It never repeats a server's own words."""
+    if isinstance(error, ValidationException) and isinstance(error.extra, list):
+        faults = (f"{each['key']} is not valid: {each['message']}." for each in error.extra)
+        return problem(400, " ".join(faults))
+    if isinstance(error, HTTPException):
+        response = problem(error.status_code, error.detail)
+        response.headers.update(error.headers or {})
+        return response
+    if isinstance(error, (*OUTAGES, FatalError)):
+        logger.warning("a server is unavailable", cause=str(error))
+        return problem(503, "Redis or the log is unavailable. It is safe to try again.")
+    if isinstance(error, ConvergenceError):
+        return problem(500, str(error))
+    if isinstance(error, RankwireError):
+        statuses = {NotFoundError: 404, UnavailableError: 503}
+        return problem(statuses.get(type(error), 400), str(error))
+    logger.error("a request failed", path=request.scope["path"], exc_info=error)
+    return problem(500, "The gateway failed. Its log has the cause.")

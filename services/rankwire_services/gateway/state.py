@@ -1,0 +1,84 @@
+"""All that one gateway holds between requests."""
+
+import asyncio
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from cachetools import TTLCache
+
+from rankwire.errors import NotFoundError, RankwireError
+from rankwire.events import check_league
+from rankwire_services.gateway.commits import Commits
+from rankwire_services.gateway.copies import Copy
+from rankwire_services.gateway.subscriptions import Channel
+from rankwire_services.gateway.tables import Table
+from rankwire_services.runtime.context import Context
+
+IDLE_SECONDS = 300
+"""After this, a league that nobody reads is let go."""
+PAGING_SECONDS = 60
+_PAGING_TEAMS = 5_000_000
+
+T = TypeVar("T")
+
+
+class Gateway:
+    """For the event loop's thread only."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.commits = Commits(context)
+        self.senders = ThreadPoolExecutor(16, "gateway-log")
+        """Threads for the log, apart from the rest, so that its outage holds up no read."""
+        self.packed = 0
+        """How many more events than records have been sent."""
+        self.paged: TTLCache[Hashable, list[Table]] = TTLCache(
+            _PAGING_TEAMS, PAGING_SECONDS, getsizeof=_weight
+        )
+        """Rankings whose further pages may be asked for by version."""
+        self._asked: dict[str, asyncio.Future[Any]] = {}
+        self._copies: dict[str, Copy] = {}
+        self._channels: dict[str, Channel] = {}
+
+    @property
+    def subscribers(self) -> int:
+        return sum(sum(channel.views.values()) for channel in self._channels.values())
+
+    def copy(self, league: str) -> Copy:
+        """Raises NotFoundError if no league can have this id."""
+        if league not in self._copies:
+            try:
+                self._copies[league] = Copy(self.context.store, check_league(league))
+            except RankwireError as error:
+                raise NotFoundError(f"Unknown league: {error}.") from None
+        return self._copies[league]
+
+    def channel(self, copy: Copy) -> Channel:
+        if copy.id not in self._channels:
+            self._channels[copy.id] = Channel(copy, self.commits.of(copy.id))
+        return self._channels[copy.id]
+
+    async def shared(self, name: str, ask: Callable[[], T]) -> T:
+        """Call `ask` on a thread, or join the call under way: polls pile up during an outage."""
+        if name not in self._asked or self._asked[name].done():
+            self._asked[name] = asyncio.ensure_future(asyncio.to_thread(ask))
+        return await asyncio.shield(self._asked[name])  # type: ignore[no-any-return]
+
+    def tick(self) -> None:
+        """Look for commits whose notice was lost, and let go of what is idle."""
+        now, stopping = time.monotonic(), self.context.stopping.is_set()
+        for league, channel in list(self._channels.items()):
+            if stopping or channel.idle:
+                self._channels.pop(league).close()
+        for league, copy in list(self._copies.items()):
+            kept = IDLE_SECONDS if copy.league.exists else 1
+            if now - copy.used_at > kept and league not in self._channels and not copy.held:
+                del self._copies[league]
+        self.paged.expire()
+        self.commits.poll()
+
+
+def _weight(tables: list[Table]) -> int:
+    return min(_PAGING_TEAMS, sum(len(table.ranking.ids) + 1000 for table in tables))

@@ -1,0 +1,251 @@
+"""Server-sent events. Each is encoded once, into a bounded history that all subscribers read.
+
+A subscriber holds only its place in that history. One that falls off the end gets a ranking.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncGenerator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import msgspec
+import orjson
+import structlog
+from cachetools import LRUCache
+
+from rankwire.ratings.ranking import Method
+from rankwire_services.gateway import games, metrics
+from rankwire_services.gateway.commits import Signal
+from rankwire_services.gateway.copies import REST, Copy
+from rankwire_services.gateway.tables import Table, methods, page
+from rankwire_services.runtime.errors import OUTAGES
+from rankwire_services.runtime.messages import MAX_UPDATE_BYTES, TeamRating, Update
+from rankwire_services.store.replica import Synced
+
+HEARTBEAT_SECONDS = 10.0
+RANKING_SECONDS = 0.25
+"""The least time between two rankings."""
+MAX_GAMES = 1000
+"""Where more change at once, subscribers are told to reload instead."""
+HISTORY_BYTES = 4 << 20
+RESUME_SECONDS = 60
+"""How long a league is followed after its last subscriber left."""
+_WRITE_BYTES = 64 << 10
+_STEP_BYTES = 200  # What a step costs beside its events.
+_LEAST_TEAM_BYTES = len(b'{"team":"a","rating":0.0},')
+
+logger = structlog.get_logger()
+
+
+class View(NamedTuple):
+    """The part of the ranking that a subscriber follows."""
+
+    method: Method
+    limit: int
+    other: bool
+
+
+class _Step(NamedTuple):
+    previous: int
+    events: bytes
+
+
+class Channel:
+    """One league's subscribers. It follows the league from `open` until `close`."""
+
+    def __init__(self, copy: Copy, commits: Signal) -> None:
+        self.views: dict[View, int] = {}
+        """How many subscribers follow each."""
+        self._used_at = time.monotonic()
+        self._copy, self._commits = copy, commits
+        self._loop = asyncio.get_running_loop()
+        self._changed = Signal()
+        self._closed = False
+        self._follower: asyncio.Task[None] | None = None
+        self._steps: deque[_Step] = deque()
+        self._end = 0
+        """The number of the next step."""
+        self._bytes = 0
+        self._version = -1
+        """The version that the steps reach."""
+        self._synced_version = -1
+        """The same, for the thread that holds the copy, which is ahead of the loop."""
+        self._rankings: dict[View, bytes] = {}
+        """The last throttled ones. They belong just before the step numbered `_ranked_at`."""
+        self._ranked_at = -1
+        self._encoded: LRUCache[View, tuple[Any, bytes]] = LRUCache(16)
+
+    @property
+    def idle(self) -> bool:
+        unused = not self.views and not self._copy.held
+        return unused and time.monotonic() - self._used_at > RESUME_SECONDS
+
+    async def open(self) -> None:
+        """Catch up with the league. Raises as `Copy.read` does."""
+        self._used_at = time.monotonic()
+        await self._copy.read(self._attach)
+        self._used_at = time.monotonic()
+        self._follower = self._follower or asyncio.create_task(self._follow())
+
+    def close(self) -> None:
+        """End the subscriptions."""
+        self._closed = True
+        self._copy.on_sync = None
+        self._changed.fire()
+
+    async def subscribe(self, view: View, version: int | None) -> AsyncGenerator[bytes, None]:
+        """The events after `version`, or from a ranking on where that is unknown or too old."""
+        self.views[view] = self.views.get(view, 0) + 1
+        metrics.SUBSCRIBERS.inc()
+        try:
+            yield b"retry: 1000\n\n"
+            place, ranking, written_at = self._place(version), None, time.monotonic()
+            while not self._closed:
+                changed = self._changed.next
+                if place is None or place < self._end - len(self._steps):
+                    metrics.SUBSCRIBER_RESETS.inc(place is not None)
+                    place, events = await self._start(view)
+                    ranking = events
+                elif place == self._ranked_at and self._rankings.get(view, ranking) != ranking:
+                    events = ranking = self._rankings[view]
+                elif place < self._end:
+                    place, events = self._read(place)
+                elif time.monotonic() - written_at > HEARTBEAT_SECONDS:
+                    events = b": heartbeat\n\n"
+                else:
+                    await changed.wait()
+                    continue
+                yield events
+                written_at = time.monotonic()
+        except OUTAGES:
+            return  # The subscriber connects again, and is told why.
+        finally:
+            metrics.SUBSCRIBERS.dec()
+            self._used_at = time.monotonic()
+            self.views[view] -= 1
+            if not self.views[view]:
+                del self.views[view]
+
+    def _place(self, version: int | None) -> int | None:
+        """The number of the step that follows `version`, if the history reaches back to it."""
+        if version == self._version:
+            return self._end
+        backwards = enumerate(reversed(self._steps), 1)
+        return next((self._end - n for n, step in backwards if step.previous == version), None)
+
+    def _read(self, place: int) -> tuple[int, bytes]:
+        """One write's worth of the steps from `place`, up to the next ranking at most."""
+        parts, size = [], 0
+        for step in reversed(list(islice(reversed(self._steps), self._end - place))):
+            parts.append(step.events)
+            size, place = size + len(step.events), place + 1
+            if size >= _WRITE_BYTES or place == self._ranked_at:
+                break
+        return place, b"".join(parts)
+
+    async def _start(self, view: View) -> tuple[int | None, bytes]:
+        """A ranking, and the place in the history that follows it."""
+        needed, copy = methods(view.method, view.other), self._copy
+        tables = await copy.tables(needed) if copy.large else []
+        if not tables or self._place(tables[0].ranking.version) is None:
+            tables = await copy.hold(lambda: list(map(copy.table, needed)))
+        return self._place(tables[0].ranking.version), self._ranking(view, tables)
+
+    def _ranking(self, view: View, tables: list[Table]) -> bytes:
+        source = [id(table) for table in tables], tables[0].ranking.version, self._copy.marks
+        if view not in self._encoded or self._encoded[view][0] != source:
+            document = page(tables, slice(view.limit), **self._copy.marks)
+            self._encoded[view] = source, _event("ranking", document["version"], document)
+        return self._encoded[view][1]
+
+    async def _follow(self) -> None:
+        """Sync at each commit, and rank as often as the throttle allows."""
+        ranked, due = None, 0.0
+        while not self._closed:
+            committed = self._commits.next
+            try:
+                await self._copy.hold(lambda: None)
+                wanted = self._end, self._copy.marks, set(self.views)
+                if self.views and wanted != ranked and time.monotonic() >= due:
+                    ranked, seconds = wanted, await self._rank()
+                    rest = max(RANKING_SECONDS, REST * seconds if self._copy.large else seconds)
+                    due = time.monotonic() + rest
+                    self._loop.call_later(rest + 0.005, self._commits.fire)
+            except OUTAGES:
+                pass  # Subscribers stay, and go on from where they are.
+            except Exception:
+                logger.exception("cannot follow a league", league=self._copy.id)
+            self._changed.fire()  # For heartbeats.
+            await committed.wait()
+
+    async def _rank(self) -> float:
+        """Publish a ranking for each view. Return how long that took."""
+        views, start = list(self.views), time.monotonic()
+        needed = {method for view in views for method in methods(view.method, view.other)}
+
+        def publish(tables: dict[Method, Table]) -> None:
+            self._ranked_at, self._rankings = self._end, {}
+            for view in views:
+                chosen = [tables[method] for method in methods(view.method, view.other)]
+                self._rankings[view] = self._ranking(view, chosen)
+            self._changed.fire()
+
+        def rank() -> None:
+            # Queued while the copy is held, so it takes its place between the right two steps.
+            self._loop.call_soon_threadsafe(publish, {m: self._copy.table(m) for m in needed})
+
+        await self._copy.hold(rank)
+        return time.monotonic() - start
+
+    def _append(self, step: _Step | None, version: int) -> None:
+        """Add a step or, given None, start the history again."""
+        self._version, self._end = version, self._end + 1
+        if step:
+            self._steps.append(step)
+            self._bytes += len(step.events) + _STEP_BYTES
+        while self._bytes > (HISTORY_BYTES if step else 0):
+            self._bytes -= len(self._steps.popleft().events) + _STEP_BYTES
+        self._changed.fire()
+
+    # The rest runs on the thread that holds the copy.
+
+    def _attach(self) -> None:
+        if not self._copy.on_sync:
+            self._copy.on_sync = self._note
+            self._note(None)
+
+    def _note(self, synced: Synced | None) -> None:
+        league, step = self._copy.league, None
+        previous, self._synced_version = self._synced_version, league.version
+        follows = synced is not None and not synced.reloaded
+        if follows and previous == league.version:
+            return  # Its chunks were compacted.
+        try:
+            changes = league.changes()
+            if synced and follows:
+                step = _Step(previous, _step_events(self._copy, previous, synced, *changes))
+        finally:
+            self._loop.call_soon_threadsafe(self._append, step, league.version)
+
+
+def _step_events(copy: Copy, previous: int, synced: Synced, teams: Any, ratings: Any) -> bytes:
+    """The `game` events of one sync, then its `update`.
+
+    Only the update has the new version as its id, so that a stream cut before it loses no game.
+    """
+    league, events = copy.league, []
+    update = Update(league.id, previous, league.version, None)
+    if len(synced.games) <= MAX_GAMES:
+        changed = games.describe(league, synced.games, lambda n: copy.forecaster(n, fresh=False))
+        source = {"league": league.id, "version": league.version}
+        events = [_event("game", previous, source | msgspec.to_builtins(game)) for game in changed]
+        if len(teams) * _LEAST_TEAM_BYTES <= MAX_UPDATE_BYTES:
+            listed = list(map(TeamRating, teams.tolist(), ratings.tolist()))  # NaN becomes null.
+            update.teams = listed if len(msgspec.json.encode(listed)) <= MAX_UPDATE_BYTES else None
+    return b"".join([*events, _event("update", league.version, msgspec.to_builtins(update))])
+
+
+def _event(name: str, version: int, data: Any) -> bytes:
+    return b"event: %b\nid: %d\ndata: %b\n\n" % (name.encode(), version, orjson.dumps(data))
