@@ -13,15 +13,13 @@ from rankwire.limits import MAX_NAME_BYTES
 from rankwire.ratings.games import AWAY_WIN, FINAL, HOME_WIN, NO_SEASON, NO_TEXTS, Batch, Games
 from rankwire.ratings.names import ABSENT
 from rankwire.ratings.texts import Texts
+from rankwire.readers.events import LEAGUE
 from rankwire.readers.listing import AWAY, NEUTRAL, Listing, summary
 from rankwire.readers.meetings import UNDATED, as_texts, count_meetings, make_ids
 from rankwire.readers.report import Report, counted, listed, quoted
 from rankwire.readers.table import Array, Table
 from rankwire.readers.teams import Teams, unite
 from rankwire.times import DAY
-
-LEAGUE = "league"
-"""The league of the team events made here. A batch is put in a league when it is applied or sent."""
 
 
 @dataclass(frozen=True, slots=True)

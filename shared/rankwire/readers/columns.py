@@ -31,7 +31,7 @@ class UnclearColumnsError(RankwireError):
     """No row is a header that says where the teams and the outcome are."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Layout:
     header: Sequence[str]
     first_row: int
@@ -66,18 +66,33 @@ def find_layout(
     Raises UnclearColumnsError, which lists the columns.
     """
     chosen = {_role(role): name for role, name in chosen.items()}
+    # Columns that are all given by number would fit any row, a title or a game.
+    by_number = (
+        titled
+        and {"home", "winner"} & chosen.keys()
+        and all(name.isdecimal() for name in chosen.values() if name)
+    )
     for row in range(max(map(len, heads), default=0) if titled else 1):
         for way, head in enumerate(heads):
             if row < len(head) and (layout := _Header(head, row).layout(chosen)):
-                return way, layout
+                if not by_number or _heads_numbers(head[row:], layout):
+                    return way, layout
     rows = [row for head in heads for row in head[: 10 if titled else 1]]
-    widest = max(rows, key=lambda row: sum(map(bool, row)), default=())
-    if titled and chosen and all(name.isdecimal() for name in chosen.values() if name):
+    most = max((sum(map(bool, row)) for row in rows), default=0)
+    widest = next((row for row in rows if sum(map(bool, row)) >= 0.8 * most), ())
+    if by_number:
         for way, head in enumerate(heads):
-            unnamed = _Header([[""] * len(widest), *head], 0)
+            unnamed = _Header([[""] * max(map(len, head), default=0), *head], 0)
             if widest in head and (layout := unnamed.layout(chosen, named=False)):
                 return way, layout
     raise UnclearColumnsError(_unclear(widest, chosen))
+
+
+def _heads_numbers(rows: Head, layout: Layout) -> bool:
+    """Whether the first row has only words in the columns where the next has numbers."""
+    places = [place for place in layout.places.values() if len(rows) > 1 and place < len(rows[1])]
+    numeric = [place for place in places if re.search("[0-9]", rows[1][place])]
+    return bool(numeric) and all(re.match(r"\s*[^\W\d]", rows[0][place]) for place in numeric)
 
 
 def _role(role: str) -> str:

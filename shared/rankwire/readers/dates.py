@@ -151,9 +151,10 @@ def _settle(table: Table, readings: dict[str, Array], of_value: Array) -> str:
         )
     for other in fitting[1:]:
         if (differs := readings[other] != readings[fitting[0]]).any():
+            ways = " or ".join(_ORDER_NAMES[name] for name in fitting)
             raise RankwireError(
-                f"{example(differs)}, which may be {' or '.join(map(_ORDER_NAMES.__getitem__, fitting))}, "
-                f"and no other date settles it. Give --date-order {' or --date-order '.join(fitting)}."
+                f"{example(differs)}, which may be {ways}, and no other date settles it. "
+                f"Give --date-order {' or --date-order '.join(fitting)}."
             )
     return fitting[0]
 

@@ -20,8 +20,6 @@ _BEYOND = "beyond"
 
 
 def read_delimited(source: str, text: bytes, chosen: Mapping[str, str], report: Report) -> Table:
-    if b"\n" not in text[:_HEAD_BYTES]:
-        text = text.replace(b"\r", b"\n")
     start = _lines(text[:_HEAD_BYTES].decode(errors="ignore"))[: 10 * HEAD_ROWS]
     heads = [list(islice(_records(start, separator), HEAD_ROWS)) for separator in _SEPARATORS]
     way, layout = find_layout([[row or [] for _, row in head] for head in heads], chosen)

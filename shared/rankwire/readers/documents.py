@@ -1,5 +1,6 @@
 """JSON and JSON Lines: our own events, a scoreboard, or a table with an object for each row."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -23,6 +24,8 @@ Path = tuple[str, ...]
 def read_json(
     source: str, text: bytes, options: ReadOptions, report: Report, now: int
 ) -> Listing | Events:
+    if b"NaN" in text:  # Python's json module writes it for a blank.
+        text = re.sub(rb'(?<!\\)(":\s*)NaN\b', rb"\1null", text)
     try:
         whole = msgspec.json.decode(text, type=list[msgspec.Raw] | dict[str, msgspec.Raw])
     except _MALFORMED as error:
@@ -34,7 +37,7 @@ def read_json(
         ):  # fmt: skip
             from rankwire.readers.espn import read_scoreboard
 
-            return read_scoreboard(source, bytes(whole["events"]), report)
+            return read_scoreboard(source, whole["events"], report, now)
         records = list(map(bytes, whole)) if isinstance(whole, list) else _unwrapped(whole, text)
         places, unit = list(range(1, len(records) + 1)), "element"
     if not records:

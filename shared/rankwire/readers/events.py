@@ -11,12 +11,14 @@ from rankwire.ratings.games import Batch
 from rankwire.readers.report import Report, counted, listed
 from rankwire.times import SECOND
 
+LEAGUE = "league"
+"""Stands in events from files that name none. A batch gets its league when applied or sent."""
 _SAMPLE = 50
 
 
 @dataclass(frozen=True, slots=True)
 class Events:
-    league: str
+    league: str | None
     batch: Batch
 
 

@@ -7,13 +7,14 @@ from rankwire.readers import sources
 from rankwire.readers.delimited import read_delimited
 from rankwire.readers.events import Events
 from rankwire.readers.listing import Listing, read_listing
+from rankwire.readers.masseyratings import is_game_list, name_teams, read_game_list
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PGN = re.compile(rb'^\s*\[(?:Event|White|Black|Result) +"', re.MULTILINE)
-_JSON = re.compile(rb'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[\[\]{]|$))')
-_MASSEY = re.compile(rb"\s*[0-9]{6} *, *[0-9]{8}(?: *, *-?[0-9.]+){6} *(?:[\r\n]|$)")
+_PGN = re.compile(rb'^[ \t]*\[(?:Event|White|Black|Result) +"', re.MULTILINE)
+_JSON = re.compile(rb'(?:\s*(?://|#|```).*\n){0,20}\s*(\{\s*(?:["}]|$)|\[\s*(?:[\[\]{]|$))')
+_HEAD_BYTES = 4096
 _PAGE = re.compile(rb"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 _SOMETHING = re.compile(rb"\S")
 
@@ -36,20 +37,27 @@ def read_source(
         raise RankwireError(
             "it is a web page or XML. Save its table as CSV, or link to the raw file."
         )
-    if _JSON.match(text):
+    if start := _JSON.match(text, 0, _HEAD_BYTES):
         from rankwire.readers.documents import read_json
 
-        return read_json(name, text, options, report, now)
-    if _PGN.search(text, 0, 4096):
+        return read_json(name, _from(text, start.start(1)), options, report, now)
+    if _PGN.search(text, 0, _HEAD_BYTES):
         from rankwire.readers.pgn import read_pgn
 
         table = read_pgn(name, text, report)
-    elif _MASSEY.match(text):
-        from rankwire.readers.masseyratings import read_game_list
-
+    elif not options.columns and is_game_list(text):
         table = read_game_list(name, text, options, report)
     else:
         table = read_delimited(name, text, options.columns, report)
+    if options.teams:
+        name_teams(table, options.teams)
     if encoding:
         table.how.append(f"{encoding} text")
     return read_listing(table, options)
+
+
+def _from(text: bytes, start: int) -> bytes:
+    """Blank out the comments, or the Markdown fence, round JSON. Lines keep their numbers."""
+    if not text[:start].strip():
+        return text
+    return b"\n" * text.count(b"\n", 0, start) + text[start:].rstrip().removesuffix(b"```")

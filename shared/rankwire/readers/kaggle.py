@@ -7,7 +7,8 @@ import polars as pl
 from rankwire.errors import RankwireError
 from rankwire.events import TeamEvent
 from rankwire.readers import sources
-from rankwire.readers.assembly import LEAGUE, group_events
+from rankwire.readers.assembly import group_events
+from rankwire.readers.events import LEAGUE
 from rankwire.readers.listing import Listing, read_listing
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report

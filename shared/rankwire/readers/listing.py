@@ -35,8 +35,6 @@ class Listing:
     backwards: bool
     """The newest row is first."""
     team_events: list[TeamEvent] = field(default_factory=list)
-    editable: bool = True
-    """False for a scoreboard, which shows a few days and says nothing by leaving a game out."""
 
 
 def read_listing(table: Table, options: ReadOptions) -> Listing:
@@ -46,16 +44,10 @@ def read_listing(table: Table, options: ReadOptions) -> Listing:
     times = read_times(table, options.date_order)
     outcomes = read_outcomes(table, unplayed_zeros=options.unplayed_zeros)
     columns = {name: getattr(outcomes, name) for name in outcomes.__slots__}
-    for role in ("home", "away", "date", "id"):
-        cells = table.cells.get(role)
-        if cells and role == "id" and cells.blank.all():
-            table.drop(role)
-        elif cells and (role != "date" or times is not None):
-            rows = cells.rows(cells.blank if role == "date" else (cells.values == "").to_numpy())
-            if "id" in table.cells and role != "id":
-                rows = rows[outcomes.status[rows] != VOID]
-            if role != "id":
-                table.reject(rows, lambda row, role=role: f"{table.shown(role, row)}; it is needed")
+    if "id" in table.cells and table.cells["id"].blank.all():
+        table.drop("id")
+    for role in ("home", "away") if times is None else ("home", "away", "date"):
+        _require(table, role, outcomes.status)
     if times is not None:
         columns["played_at"] = times
     for role in ("season", "revision", "sequence"):
@@ -79,6 +71,14 @@ def summary(listing: Listing) -> str:
         games += f" ({', '.join(others)})"
     how = [games, ", ".join(table.how), str(table.layout) if table.layout.shown else ""]
     return f"{table.source}: {'; '.join(filter(None, how))}."
+
+
+def _require(table: Table, role: str, statuses: Array) -> None:
+    cells = table.cells[role]
+    rows = cells.rows(cells.blank if role == "date" else (cells.values == "").to_numpy())
+    if "id" in table.cells:  # That is all that a void needs.
+        rows = rows[statuses[rows] != VOID]
+    table.reject(rows, lambda _: f"{table.layout.name(role)} is blank")
 
 
 def _skip_other_rows(table: Table) -> None:
@@ -110,6 +110,12 @@ def _skip_other_rows(table: Table) -> None:
     lone = filled == 1
     if dates := found.get("date"):  # A date alone is a row cut short.
         lone &= ~dates.spread(dates.values.str.contains(r"^[0-9][-0-9/.:TZ ]*$").to_numpy())
+    for cells in found.values():
+        lone |= cells.spread(cells.words.is_in(["total", "totals", "sum", "average"]).to_numpy())
+    if "id" not in found:  # A row of sums, whose label may be in any column.
+        nameless = [found[side].spread(keys[side] == "") for side in ("home", "away")]
+        undated = found["date"].spread(found["date"].blank) if "date" in found else True
+        lone |= nameless[0] & nameless[1] & undated & (filled > 0)
     if lone.any():
         table.notice(f"skipped as a note, not a game: {table.places(rows[lone])}.")
     kept = np.ones(len(table), np.bool_)
@@ -127,7 +133,8 @@ def _integers(table: Table, role: str) -> Array | None:
     cells = table.cells[role]
     text, absent, reason = cells.words.str.strip_suffix(".0"), 0, "not a whole number"
     if role == "season":
-        parts = cells.words.str.extract_groups(_SEASON).struct
+        whole = cells.words.str.replace(r"^([12])[,. ]([0-9]{3})$", "$1$2")  # A year as 2,024.
+        parts = whole.str.extract_groups(_SEASON).struct
         first_year = (
             parts.field("2").str.replace("^([5-9].)$", "19$1").str.replace("^(..)$", "20$1")
         )

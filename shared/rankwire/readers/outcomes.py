@@ -110,7 +110,7 @@ def _note_statuses(cells: Cells, statuses: Array, found: Outcomes) -> None:
 
 def _read_score(table: Table, role: str, found: Outcomes) -> Array:
     cells = table.cells[role]
-    scores, statuses = numbers(cells.values), cells.lookup(_UNPLAYED_WORDS)
+    scores, statuses = numbers(cells.words), cells.lookup(_UNPLAYED_WORDS)
     _note_statuses(cells, statuses, found)
     wrong = (statuses == UNKNOWN) & ~((scores >= 0) & (scores <= MAX_SCORE))
     table.reject_cells(role, wrong, f"not a number from 0 to {MAX_SCORE:,}")
@@ -199,7 +199,7 @@ def _result_codes(table: Table, cells: Cells, found: Outcomes) -> Array:
     by_line[statuses >= 0] = BLANK
     _note_statuses(cells, statuses, found)
     codes = cells.lookup(_RESULT_WORDS)
-    digits = numbers(cells.values)
+    digits = numbers(cells.words)
     codes = np.where(codes == UNKNOWN, by_line, codes)
     if (digits == 0).any() and np.isin(digits, (2, -1)).any():  # Not points, but 1 0 2 or 1 0 -1.
         codes[digits == 0] = DRAW

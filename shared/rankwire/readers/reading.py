@@ -133,8 +133,7 @@ def _finish(parts: list[Listing | Events], reading: Reading, now: int) -> Readin
             reading.batches.append(part.batch)
         else:
             each = next(assembled)
-            if part.editable:
-                reading.tables.append(len(reading.batches))
+            reading.tables.append(len(reading.batches))
             reading.batches.append(each.batch)
             reading.withheld.update(each.withheld)
     leagues = {part.league for part in parts if isinstance(part, Events)}

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ MAX_FILE_BYTES = 1 << 32
 """After unpacking."""
 _BLOCK = 1 << 24
 _TOO_LARGE = f"it is over {MAX_FILE_BYTES >> 30} GB. Split it into several files."
+_HEAD_BYTES = 1 << 16
+_CONTROLS = re.compile(rb"[\0-\x08]")
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 
 
@@ -107,13 +110,17 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None
                 f"it is not {encoding} text. If it is text, name its --encoding."
             ) from None
     if b"\0" in data:
-        raise RankwireError("it is a binary file, not CSV, JSON, PGN, xlsx or Parquet.")
+        if len(_CONTROLS.findall(data, 0, _HEAD_BYTES)) > 1:
+            raise RankwireError("it is a binary file, not CSV, JSON, PGN, xlsx or Parquet.")
+        data = data.rstrip(b"\0").replace(b"\0", "\ufffd".encode())
+    if b"\n" not in data[:_HEAD_BYTES] and b"\r" in data[:_HEAD_BYTES]:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data.removeprefix(codecs.BOM_UTF8), encoding
 
 
 def _is_utf8(data: bytes) -> bool:
     try:
-        return b"\0" not in data[:100] and (data.isascii() or bool(data.decode()))
+        return data.count(b"\0", 0, 100) < 2 and (data.isascii() or bool(data.decode()))
     except UnicodeDecodeError:
         return False
 

@@ -1,7 +1,7 @@
 """A table's columns by role, each as its distinct cells, and the rows found to be bad."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -58,7 +58,7 @@ class Cells:
     @cached_property
     def words(self) -> pl.Series:
         """The values as they are compared with the vocabulary."""
-        return self.values.str.to_lowercase().str.replace_all(r"[_\s]+", " ")
+        return _narrowed(self.values).str.to_lowercase().str.replace_all(r"[_\s]+", " ")
 
     @cached_property
     def blank(self) -> Array:
@@ -89,6 +89,13 @@ class Cells:
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.values)) > 0
         return Cells(self.values.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
+
+
+def _narrowed(values: pl.Series) -> pl.Series:
+    """Full-width letters and digits as plain ones. NFKC alone would turn 2½ into 21⁄2."""
+    if not values.str.contains("[\uff01-\uff5e]").any():
+        return values
+    return values.str.replace_many({chr(code + 0xFEE0): chr(code) for code in range(33, 127)})
 
 
 def _as_text(values: pl.Series) -> pl.Series:
@@ -135,7 +142,7 @@ class Table:
     ) -> Self:
         """Take a frame that a reader of another format has built."""
         table = cls.of_frame(source, frame, roles, report)
-        table.layout, table.unit = replace(table.layout, shown=False), "line"
+        table.layout.shown, table.unit = False, "line"
         return table
 
     def __len__(self) -> int:

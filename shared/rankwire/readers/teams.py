@@ -18,7 +18,12 @@ def tidied(names: pl.Series) -> pl.Series:
 def folded(names: pl.Series) -> pl.Series:
     """The form in which names in tables are compared."""
     # Upper case first, so that ß meets SS.
-    return tidied(names).str.to_uppercase().str.to_lowercase().str.replace_all(" ", "")
+    return (
+        tidied(names.str.normalize("NFKC"))
+        .str.to_uppercase()
+        .str.to_lowercase()
+        .str.replace_all(" ", "")
+    )
 
 
 @dataclass(frozen=True, slots=True)
