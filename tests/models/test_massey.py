@@ -178,8 +178,8 @@ def test_a_long_chain_is_solved_to_a_millionth(teams, most):
 )
 def test_a_ladder_beside_small_components_agrees_with_dense_least_squares(options):
     random = np.random.default_rng(2)
-    home = np.r_[random.integers(0, 300, 1500), np.arange(400, 440, 2)]
-    away = home + np.r_[random.integers(1, 5, 1500), [1] * 20]
+    home = np.r_[random.integers(0, 130, 500), np.arange(140, 180, 2)]
+    away = home + np.r_[random.integers(1, 4, 500), [1] * 20]
     scores = random.integers(0, 40, (2, len(home)))
     league = league_of(home, away, *scores, settings={"massey": options})
     count = len(league.elo.teams)

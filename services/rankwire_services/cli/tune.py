@@ -20,7 +20,7 @@ from rankwire_services.cli.backtest import (
     StageOption,
     print_scores,
 )
-from rankwire_services.cli.inputs import Inputs, reads_files, _setting_value
+from rankwire_services.cli.inputs import Inputs, _setting_value, reads_files
 from rankwire_services.cli.options import BeforeOption, Format
 from rankwire_services.cli.output import print_csv, print_json, tell
 

@@ -82,6 +82,16 @@ def home_gain(
     return rule.k * multiplier * (outcome - expected)  # type: ignore[no-any-return]
 
 
+@kernel
+def gains(plays: Rows, rules: Rows) -> Floats:
+    """What the home side gained in each of these rated plays."""
+    gained = np.empty(len(plays))
+    for i, play in enumerate(plays):
+        home, away = play.home_before, play.away_before
+        gained[i] = home_gain(rules[0], home, away, play.neutral, play.outcome, play.margin)
+    return gained
+
+
 class Elo:
     """Every team's state after the first `place` plays."""
 

@@ -1,6 +1,8 @@
 """What a Massey ranking says beside the rating. Arrays are by node; NaN is undetermined."""
 
-from typing import TYPE_CHECKING
+from functools import cache
+from threading import Lock
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +17,8 @@ MOST_TEAMS_WITH_ERRORS = 2000
 """Standard errors take a dense inverse."""
 _LEAST_RIDGE = 1e-8
 _WORST_CONDITION = 1e12
+_LEAST_THREADED = 64
+_BLAS_SETTING = Lock()
 
 
 def describe(solved: "Solution", plays: Rows, rows: Rows, ridge: float) -> dict[str, Floats]:
@@ -59,11 +63,26 @@ def _standard_errors(solved: "Solution", plays: Rows, ridge: float) -> Floats:
     hosted = np.zeros(len(plays)) if solved.home_advantage is None else 1.0 - plays["neutral"]
     normal = _normal_matrix(*graph, hosted, float(ridge))
     try:
-        inverse = np.linalg.inv(normal)
+        inverse = _inverse(normal)
     except np.linalg.LinAlgError:
         return np.full(nodes, np.nan)
     values = np.append(solved.rating, solved.home_advantage or 0.0)
     return _errors(*graph, hosted, solved.margins, values, inverse)
+
+
+def _inverse(matrix: Floats) -> Any:
+    if len(matrix) < _LEAST_THREADED:
+        return np.linalg.inv(matrix)
+    # On a busy machine, BLAS threads wait on each other for many times the work itself.
+    with _BLAS_SETTING, _thread_pools().limit(limits=1, user_api="blas"):
+        return np.linalg.inv(matrix)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+
+    return ThreadpoolController()
 
 
 @kernel
