@@ -13,6 +13,7 @@ import secrets
 import shutil
 import struct
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from tests.servers import Process
 from tests.servers.java import classpath, java, run
 
 PEERS = Path(__file__).with_name("peers")
+SETTLE_SECONDS = 0.05
 
 
 def rankwire(log: Backlog, warm_up: int, expected: Ratings, *, worker: bool = False) -> Sample:
@@ -36,8 +38,12 @@ def rankwire(log: Backlog, warm_up: int, expected: Ratings, *, worker: bool = Fa
         others = [stack.serve("worker")] if worker else []
         processor = stack.serve("processor", wait=False)
         progress = functools.partial(applied, stack)
-        start = _past_warm_up(warm_up, log.size, progress, processor)
+        reach(warm_up, progress, processor)
         meter = Meter(*(service.pid for service in [processor, *others]))
+        # A batch reaches Redis one partition at a time, and all of it was rated before the clock.
+        start = _settled(progress)
+        if start >= log.size:
+            raise RuntimeError(f"A backlog of {log.size:,} is too small: warming up used it all.")
         end, goal = 0, log.size
         while end < goal:
             end = reach(goal, progress, processor)
@@ -99,7 +105,7 @@ def _with_changelog(command: list, log: Backlog, warm_up: int) -> tuple[Sample, 
     with Process([*command, *arguments], folder / "peer.log") as peer:
         sample = _time_peer(peer, warm_up, log.size)
         peer.terminate(timeout=120)
-    [topic] = [topic for topic in kafka.admin().list_topics(timeout=10).topics if name in topic]
+    [topic] = [topic for topic in kafka.topics() if name in topic]
     changelog = {record.key(): record.value() for record in kafka.read(topic)}
     kafka.delete_topics(topic)
     shutil.rmtree(folder)
@@ -115,16 +121,18 @@ def _time_peer(peer: Process, warm_up: int, total: int) -> Sample:
             count = max([count, *map(int, re.findall(r"applied (\d+)", output.read()))])
             return count
 
-        start = _past_warm_up(warm_up, total, progress, peer)
+        start = reach(warm_up, progress, peer)
         meter = Meter(peer.pid)
         return meter.sample(work=reach(total, progress, peer) - start)
 
 
-def _past_warm_up(warm_up: int, total: int, progress: Callable[[], int], process: Process) -> int:
-    start = reach(warm_up, progress, process)
-    if start >= total:
-        raise RuntimeError(f"A backlog of {total:,} is too small: it ended with the warm-up.")
-    return start
+def _settled(progress: Callable[[], int]) -> int:
+    """Return the progress once it has stood still for a moment."""
+    last = -1
+    while (count := progress()) != last:
+        last = count
+        time.sleep(SETTLE_SECONDS)
+    return count
 
 
 def _new_name() -> str:

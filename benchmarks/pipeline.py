@@ -75,9 +75,7 @@ def pipeline(log: Backlog) -> Iterator[Stack]:
     for group in admin.list_consumer_groups().result().valid:
         if group.group_id.startswith(log.prefix):
             admin.delete_consumer_groups([group.group_id])[group.group_id].result()
-    for topic in admin.list_topics(timeout=10).topics:
-        if topic.startswith(log.prefix) and topic != log.topic:
-            admin.delete_topics([topic])[topic].result()
+    kafka.delete_topics(log.prefix, keep=[log.topic])
 
 
 def live_groups(stack: Stack) -> list[str]:

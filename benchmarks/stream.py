@@ -16,7 +16,7 @@ FAUST_EVENTS = 30_000
 
 @benchmark("stream")
 def stream(bench: Bench) -> Iterator[Row]:
-    """12 leagues of 360 teams. The warm-up is long because Java's compiler needs it.
+    """12 leagues of 360 teams. The first 3 million events warm up: Java's compiler needs them.
 
     Rankwire: one processor with default settings and the rebuild timer on; Redis with an AOF.
       No worker runs, but in the row that says so.
@@ -38,7 +38,7 @@ def stream(bench: Bench) -> Iterator[Row]:
             "Faust agent": partial(faust_agent, log, min(FAUST_EVENTS, log.size), feed.games),
         }
         runs = bench.race(contenders, check=None)
-    yield _rate(f"{timed:,} events after {warm_up:,}", runs[OURS])
+    yield _rate(f"a backlog of {warm_up + timed:,}", runs[OURS])
     yield _rate("the same with a worker running", runs["With a worker"])
     for peer, target in {"Kafka Streams": 2, "Quix Streams": 5, "Faust agent": 100}.items():
         yield speedup(f"against {peer}", runs[OURS], runs[peer], at_least=target)
@@ -71,7 +71,7 @@ def disorder(bench: Bench) -> Iterator[Row]:
         contenders = {name: partial(rankwire, log, warm_up, expected) for name, log in logs.items()}
         runs = bench.race(contenders | {"forwarded": forwarded}, check=None)
     baseline = runs.pop("clean")
-    yield _rate(f"clean, {timed:,} events after {warm_up:,}", baseline)
+    yield _rate(f"clean, a backlog of {warm_up + timed:,}", baseline)
     for name, samples in runs.items():
         shares = [100 * run.rate / base.rate for run, base in zip(samples, baseline, strict=True)]
         target = 70 if name == "disordered" else None
@@ -100,13 +100,13 @@ def _against_quix(bench: Bench, leagues: int, teams: int) -> Iterator[Row]:
             "Quix Streams": partial(quix_streams, log, warm_up, expected),
         }
         runs = bench.race(contenders, check=None)
-    yield _rate(f"{leagues * teams:,} teams, {timed:,} events after {warm_up:,}", runs[OURS])
+    yield _rate(f"{leagues * teams:,} teams, a backlog of {warm_up + timed:,}", runs[OURS])
     yield speedup("against Quix Streams", runs[OURS], runs["Quix Streams"], at_least=2)
 
 
 def _sizes(bench: Bench) -> tuple[int, int]:
     """Return how many events warm up, and how many are timed."""
-    return bench.size(300_000, quick=100_000), bench.size(2_000_000, quick=700_000)
+    return bench.size(300_000, quick=100_000), bench.size(2_000_000, quick=1_000_000)
 
 
 def _rate(name: str, samples: list[Sample]) -> Row:

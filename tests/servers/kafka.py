@@ -107,12 +107,15 @@ class Kafka(Process):
         admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
         eventually(lambda: self.end_offsets(topic))
 
-    def delete_topics(self, prefix):
-        """Delete every topic whose name starts with the prefix."""
-        admin = self.admin()
-        topics = [name for name in admin.list_topics(timeout=10).topics if name.startswith(prefix)]
-        for deletion in admin.delete_topics(topics).values() if topics else ():
+    def topics(self):
+        return set(self.admin().list_topics(timeout=10).topics)
+
+    def delete_topics(self, prefix, keep=()):
+        """Delete the topics whose names start with the prefix, and wait until they are gone."""
+        doomed = {name for name in self.topics() if name.startswith(prefix) and name not in keep}
+        for deletion in self.admin().delete_topics(list(doomed)).values() if doomed else ():
             deletion.result()
+        eventually(lambda: doomed.isdisjoint(self.topics()))
 
     # For a moment after a topic is made or the broker starts, a partition has no leader.
     @retry(stop=stop_after_delay(30), wait=wait_fixed(0.05), reraise=True)
