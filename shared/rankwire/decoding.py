@@ -183,7 +183,7 @@ class _Parsed:
         others = list(self._plain_games(array))
         for index in others:
             self._parse_other(at, index, array[index])
-        return np.delete(np.arange(len(array)), others).tolist()  # type: ignore[no-any-return]
+        return np.delete(np.arange(len(array)), others).tolist()
 
     def _parse_other(self, at: int, index: int | None, value: bytes | msgspec.Raw) -> None:
         """Take in a directive, or find out why the value is no event."""

@@ -116,7 +116,7 @@ def test_a_time_means_the_same_however_it_is_written_and_whatever_stands_beside_
         moment.replace(tzinfo=UTC).astimezone(zone).isoformat(): micros(moment),
         moment.isoformat(): micros(moment),
         moment.isoformat(" ") + "z": micros(moment),
-        moment.isoformat(timespec="microseconds") + "999Z": micros(moment),
+        moment.isoformat(timespec="microseconds") + "499Z": micros(moment),
         whole.isoformat() + "Z": micros(whole),
         moment.date().isoformat(): micros(day),
     }

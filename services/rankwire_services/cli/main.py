@@ -35,6 +35,7 @@ COMMANDS = (
     reading.export,
     demo.demo,
     rate.rate,
+    feed.feed,
     backtest.backtest,
     tune.tune,
     kaggle.kaggle,

@@ -154,6 +154,7 @@ class Shard:
         for offset, receipt in self.pending.receipts.items():
             commit.set_receipt(offset, receipt)
         commit.set_state(offset=self.offset)
+        commit.count_events(self.pending.events - self.pending.outcomes.get("forwarded", 0))
         commit.announce(self._store.channel)
         return commit
 

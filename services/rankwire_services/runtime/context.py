@@ -39,7 +39,7 @@ class Context:
             retry=retry_if_exception_type(OUTAGES),
             wait=wait_exponential(0.05, max=2),
             sleep=self.stopping.wait,  # type: ignore[arg-type]
-            after=lambda state: self.report_outage(state.outcome and state.outcome.exception()),
+            after=lambda state: self.report_outage(state.outcome.exception()),  # type: ignore[union-attr]
         )
         for attempt in attempts:
             if self.stopping.is_set():

@@ -15,7 +15,7 @@ from confluent_kafka import (
     TopicCollection,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, OffsetSpec
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
 from rankwire_services.runtime.config import Config
@@ -46,7 +46,7 @@ class KafkaLog:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._refusal: str | None = None
-        self._client = _connection(config) | {"error_cb": self._note_error}
+        self._client: dict[str, Any] = _connection(config) | {"error_cb": self._note_error}
         with kafka_errors():
             self._admin = AdminClient(self._client)
             self._producer = self._new_producer()

@@ -95,6 +95,9 @@ class Commit:
     def set_state(self, **fields: int | str) -> None:
         self._final.add("HSET", self.keys.state, *_pairs(fields))
 
+    def count_events(self, events: int) -> None:
+        self._final.add("HINCRBY", self.keys.state, "events", str(events))
+
     def set_head(self, league: str, head: Head) -> None:
         self._final.add("HSET", self.keys.heads, league, msgspec.json.encode(head).decode())
         self.listed[league] = self.keys.elo(league) if head.exists else None

@@ -61,6 +61,8 @@ class ShardState(msgspec.Struct):
     """The offset that had been reached before Redis lost data."""
     log: str = ""
     """The identity of the log that the offsets belong to."""
+    events: int = 0
+    """A running total of the events applied, for the status page."""
 
     @property
     def stale(self) -> bool:

@@ -70,6 +70,12 @@ class Store:
         state, head = self._each([("HGETALL", keys.state), ("HGET", keys.heads, league)])
         return head and _decode_head(head), _state(state)
 
+    def heads_of(self, shard: int, leagues: Sequence[str]) -> tuple[list[Head | None], ShardState]:
+        """As `head`, for some of one shard's leagues at once."""
+        keys = self.keys(shard)
+        state, heads = self._each([("HGETALL", keys.state), ("HMGET", keys.heads, *leagues)])
+        return [head and _decode_head(head) for head in heads], _state(state)
+
     def chunks(self, league: str, start: int, count: int) -> list[bytes]:
         key = self.keys(self.shard_of(league)).chunks(league)
         return self._redis.lrange(key, start, start + count - 1)  # type: ignore[no-any-return]

@@ -33,7 +33,9 @@ def with_room(array: NDArray[Any], used: int, needed: int) -> NDArray[Any]:
     """Return `array`, or a larger one that starts with its first `used` items."""
     if needed <= len(array):
         return array
-    larger = np.empty(max(needed, 2 * len(array)), array.dtype)
+    # Pages cost nothing until they are written, and each copy is dear: take long steps.
+    step = min(array.nbytes * (1 if array.nbytes < 1 << 16 else 15), 1 << 30) // array.itemsize
+    larger = np.empty(max(needed, len(array)) + step, array.dtype)
     # As bytes, because numpy copies structured arrays a field at a time.
     larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
     return larger

@@ -102,7 +102,7 @@ class Ledger:
 def later(rows: Rows, appended: Any, position: Any) -> Bools:
     """Which rows are stamped after the given stamp, or stamps."""
     tied = rows["appended"] == appended
-    return np.where(tied, rows["position"] > position, rows["appended"] > appended)
+    return np.asarray(np.where(tied, rows["position"] > position, rows["appended"] > appended))
 
 
 @inlined

@@ -45,7 +45,7 @@ def season_starts(month_day: str | None) -> Ints:
         return np.empty(0, np.int64)
     month, day = map(int, month_day.split("-"))
     months = np.arange("0001", "10000", dtype="M8[Y]").astype("M8[M]") + (month - 1)
-    return (months.astype("M8[D]") + (day - 1)).astype("M8[us]").astype(np.int64)
+    return np.asarray((months.astype("M8[D]") + (day - 1)).astype("M8[us]"), np.int64)
 
 
 @inlined
@@ -60,7 +60,7 @@ def judge(home_score: float, away_score: float, result: int) -> tuple[float, flo
 
 @inlined
 def _resolved(team: int, canonical: Numbers) -> int:
-    return canonical[team] if team < len(canonical) else team  # type: ignore[no-any-return]
+    return canonical[team] if team < len(canonical) else team
 
 
 @inlined

@@ -54,7 +54,7 @@ class Ranking:
         for name, column in self.columns.items():
             values = _STATUSES[column[places]] if name == "status" else column[places]
             if values.dtype.kind == "f" and np.isnan(values).any():
-                values = np.where(np.isnan(values), None, values.astype(object))  # type: ignore[call-overload]
+                values = np.where(np.isnan(values), None, values.astype(object))
             table[name] = values.tolist()
         return table
 

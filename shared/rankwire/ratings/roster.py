@@ -98,5 +98,5 @@ class Roster:
             DECREE,
         )
         decrees["team"] = teams.find(Texts.of([entry[0] for entry in entries]))
-        decrees = decrees[decrees["team"] != ABSENT]
-        return decrees.take(np.argsort(decrees["season"], kind="stable"))
+        known: Rows = decrees[decrees["team"] != ABSENT]
+        return known.take(np.argsort(known["season"], kind="stable"))
