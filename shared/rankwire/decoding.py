@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -94,14 +95,8 @@ def decode(records: Sequence[bytes], appended: Ints, positions: Ints) -> Decoded
     games = _columns(parsed.games, *stamps)
     _, reasons = games.checked(now=(stamps[0] >> PARTITION_BITS) * 1000)
 
-    leagues = Names(len(games))
-    league_of = leagues.add(Texts.of([game.league for game in parsed.games]))
-    league_of[list(reasons)] = ABSENT
-    order = np.argsort(league_of, kind="stable")
-    bounds = np.searchsorted(league_of[order], np.arange(len(leagues) + 1)).tolist()
     decoded = Decoded({}, parsed.rejects, parsed, positions)
-    for number, league in enumerate(leagues.texts.tolist()):
-        rows = order[bounds[number] : bounds[number + 1]]
+    for league, rows in _by_league([game.league for game in parsed.games], without=list(reasons)):
         if reason := _league_fault(league):
             reasons.update(dict.fromkeys(rows.tolist(), reason))
         elif len(rows):
@@ -142,6 +137,8 @@ class _Parsed:
 
     def origins(self) -> tuple[Ints, Ints]:
         """For each game, its record and its index there, which is -1 outside an array."""
+        if not self._unusual:
+            return np.arange(len(self.games)), np.full(len(self.games), -1)
         counts = np.ones(len(self.records), np.int64)
         counts[list(self._unusual)] = list(map(len, self._unusual.values()))
         record = np.repeat(np.arange(len(self.records)), counts)
@@ -217,6 +214,20 @@ def _reason(error: Exception) -> str:
     return f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}"
 
 
+def _by_league(leagues: list[str], without: list[int]) -> Iterator[tuple[str, Ints]]:
+    """Each league, and the places at which it stands."""
+    if leagues and leagues[0] == leagues[-1] and leagues.count(leagues[0]) == len(leagues):
+        yield leagues[0], np.delete(np.arange(len(leagues)), without)
+        return
+    names = Names(len(leagues))
+    numbers = names.add(Texts.of(leagues))
+    numbers[without] = ABSENT
+    order = np.argsort(numbers, kind="stable")
+    bounds = np.searchsorted(numbers[order], np.arange(len(names) + 1)).tolist()
+    for league, (start, end) in zip(names.texts.tolist(), pairwise(bounds), strict=True):
+        yield league, order[start:end]
+
+
 def _league_fault(league: str) -> str | None:
     try:
         check_league(league)
@@ -245,7 +256,7 @@ def _columns(games: list[GameEvent], appended: Ints, positions: Ints) -> Games:
         columns["season"] = _integers([NO_SEASON if value is None else value for value in values])
     if any(neutral := [game.neutral for game in games]):
         columns["neutral"] = np.array(neutral, np.bool_)
-    if any(statuses := [game.status for game in games]):
+    if any(statuses := [game.status for game in games]) and statuses.count("final") < count:
         columns["status"] = _integers([_STATUS_CODES[status] for status in statuses])
     if any(results := [game.result for game in games]):
         columns["result"] = _integers([_RESULT_CODES[result] for result in results])

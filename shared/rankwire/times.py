@@ -43,9 +43,8 @@ def parse_times(texts: Sequence[str | None]) -> Ints:
     with suppress(msgspec.ValidationError):
         moments = msgspec.convert(texts, list[datetime | None])
         if moments and moments[0] and not moments[0].tzinfo:
-            moments = msgspec.convert(
-                [text and f"{text}Z" for text in texts], list[datetime | None]
-            )
+            in_utc = [text and f"{text}Z" for text in texts]
+            moments = msgspec.convert(in_utc, list[datetime | None])
         # MessagePack is the one way to have C turn a list of datetimes into numbers.
         packed = np.frombuffer(msgspec.msgpack.encode(moments), np.uint8)
         if len(times := _unpack_timestamps(packed, len(texts))) == len(texts):

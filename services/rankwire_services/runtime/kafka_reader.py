@@ -178,9 +178,13 @@ def _columns(partition: int, messages: list[Message]) -> Records:
     headers: dict[int, Headers] = {}
     if any(found := list(map(_headers, messages))):
         headers = {place: dict(pairs) for place, pairs in enumerate(found) if pairs}
+    if count and _offset(messages[-1]) - _offset(messages[0]) == count - 1:
+        offsets = np.arange(count) + _offset(messages[0])
+    else:  # Transactions and compaction leave gaps.
+        offsets = np.fromiter(map(_offset, messages), np.int64, count)
     return Records(
         partition,
-        np.fromiter(map(Message.offset, messages), np.int64, count),
+        offsets,
         np.fromiter(map(itemgetter(1), map(Message.timestamp, messages)), np.int64, count),
         values,
         lambda place: messages[place].key(),
@@ -189,3 +193,4 @@ def _columns(partition: int, messages: list[Message]) -> Records:
 
 
 _headers: Any = Message.headers
+_offset: Any = Message.offset

@@ -30,7 +30,8 @@ class Header(NamedTuple):
 
 
 class _Body(msgspec.Struct, array_like=True):
-    rows: bytearray
+    rows: bytes
+    """The first byte of every row, then the second, and so on: that packs three times as small."""
     texts: list[tuple[bytearray, bytes]]
     """For ids, teams and stages: their bytes, and the size of each as 16 bits."""
     directives: list[tuple[Stamp, Directive]]
@@ -59,12 +60,13 @@ def joined(chunks: Sequence[Chunk]) -> Iterator[Sequence[Chunk]]:
 def pack(run: Sequence[Chunk], parent: int, version: int) -> bytes:
     games = [chunk.games for chunk in run]
     columns = zip(*((each.ids, each.teams, each.stages) for each in games), strict=True)
+    rows = np.concatenate([each.rows.view(np.uint8) for each in games])
     body = (
-        b"".join(each.rows.view(np.uint8).data for each in games),
+        rows.reshape(-1, GAME.itemsize).T.tobytes(),
         [_pack_texts(parts) for parts in columns],
         [directive for chunk in run for directive in chunk.directives],
     )
-    compressor = zstandard.ZstdCompressor(level=-1, write_checksum=True)
+    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
     head = _HEADER.pack(FORMAT, parent, secrets.randbits(63) | 1, version)
     return head + compressor.compress(msgspec.msgpack.encode(body))
 
@@ -72,7 +74,8 @@ def pack(run: Sequence[Chunk], parent: int, version: int) -> bytes:
 def unpack(packed: bytes) -> Chunk:
     body = msgspec.msgpack.decode(zstandard.decompress(packed[_HEADER.size :]), type=_Body)
     texts = (_unpack_texts(*each) for each in body.texts)
-    return Chunk(Games(np.frombuffer(body.rows, GAME), *texts), body.directives)
+    rows = np.frombuffer(body.rows, np.uint8).reshape(GAME.itemsize, -1).T.flatten().view(GAME)
+    return Chunk(Games(rows, *texts), body.directives)
 
 
 def _pack_texts(parts: Sequence[Texts]) -> tuple[bytes, bytes]:

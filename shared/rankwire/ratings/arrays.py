@@ -25,8 +25,9 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """Compile a step of a kernel's inner loop into its callers."""
-    return cast(_Function, njit(inline="always", error_model="numpy")(function))
+    """Compile a step of a kernel's inner loop into its callers. It may not allocate."""
+    # Without the runtime, passing an array costs no atomic reference count.
+    return cast(_Function, njit(forceinline=True, _nrt=False, error_model="numpy")(function))
 
 
 def with_room(array: NDArray[Any], used: int, needed: int) -> NDArray[Any]:

@@ -10,7 +10,7 @@ from rankwire.events import Directive, Result, Stamp, Status, team_id
 from rankwire.limits import MAX_FUTURE_HOURS, MAX_NAME_BYTES, MAX_SCORE
 from rankwire.ratings.arrays import Bytes, Ints, Rows, inlined, kernel
 from rankwire.ratings.names import ABSENT
-from rankwire.ratings.texts import Texts
+from rankwire.ratings.texts import Texts, same_text
 from rankwire.times import EARLIEST, HOUR, LATEST, NO_TIME
 
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -161,12 +161,11 @@ def _fault(game: Any, horizon: int, ids: Ints, names: Bytes, teams: Ints, stages
         return 0
     if home == 0 or away == 0:
         return 4 if home == 0 else 5
-    if home == away:
-        last = home - 1
-        while last >= 0 and names[teams[game.home] + last] == names[teams[game.away] + last]:
-            last -= 1
-        if last < 0:
-            return 7
+    if (
+        same_text(names, teams[game.home], names, teams[game.away], min(home, away))
+        and home == away
+    ):
+        return 7
     if game.status == FINAL:
         scores = int(not np.isnan(game.home_score)) + int(not np.isnan(game.away_score))
         if scores == 1 or (scores == 0 and game.result == NO_RESULT):

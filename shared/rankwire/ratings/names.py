@@ -8,7 +8,7 @@ import secrets
 import numpy as np
 
 from rankwire.ratings.arrays import Bytes, Ints, Numbers, inlined, kernel, with_room
-from rankwire.ratings.texts import Texts
+from rankwire.ratings.texts import Texts, same_text, word
 
 ABSENT = -1
 # Drawn afresh in each process, so that no feed can be built to collide. Numbers never depend on it.
@@ -64,7 +64,7 @@ class Names:
         used = int(self._starts[self._count])
         self._data = with_room(self._data, used, used + size)
         self._starts = with_room(self._starts, self._count + 1, self._count + 2)
-        if _crowded(self._slots, self._count):
+        if self._count >= len(self._slots) // 2:
             self._slots = _doubled(self._slots)
 
 
@@ -72,18 +72,14 @@ def _numbers(texts: Texts, indices: Numbers | None) -> Numbers:
     return np.arange(len(texts), dtype=np.int32) if indices is None else np.array(indices, np.int32)
 
 
-@kernel
-def _crowded(slots: Ints, count: int) -> bool:
-    return 3 * count >= 2 * len(slots)
-
-
 @inlined
 def _hash(data: Bytes, start: int, end: int, seed: int) -> int:
-    """FNV-1a with a final mix, cut to 31 bits."""
+    """Multiply and fold, a word at a time, cut to 31 bits."""
     state = np.uint64(seed)
-    for i in range(start, end):
-        state = (state ^ np.uint64(data[np.uint64(i)])) * np.uint64(0x100000001B3)
-    state = (state ^ (state >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    for i in range(start, end, 8):
+        state = (state ^ word(data, i, end)) * np.uint64(0x9E3779B97F4A7C15)
+        state ^= state >> np.uint64(32)
+    state *= np.uint64(0xD6E8FEB86659FD93)
     return np.int64(state >> np.uint64(33))  # type: ignore[return-value]
 
 
@@ -93,7 +89,7 @@ def _number(
     slots: Ints, own_data: Bytes, own_starts: Ints, count: int, limit: int, seed: int,
 ) -> tuple[int, int]:  # fmt: skip
     """Replace indices by numbers until room runs out. Return how far it got, and the count."""
-    mask = len(slots) - 1
+    mask, most = len(slots) - 1, len(slots) // 2
     for i in range(first, len(numbers)):
         if numbers[i] == ABSENT:
             continue
@@ -105,20 +101,17 @@ def _number(
             number = (slots[slot] & 0xFFFFFFFF) - 1
             if slots[slot] >> 32 == hashed and number < count:
                 own = own_starts[number]
-                same = 0
-                if own_starts[number + 1] - own == size:
-                    while same < size and own_data[own + same] == data[start + same]:
-                        same += 1
-                if same == size:
+                own_size = own_starts[number + 1] - own
+                if own_size == size and same_text(own_data, own, data, start, size - 1):
                     found = number
                     break
             slot = (slot + 1) & mask
         if found == ABSENT and count < limit:
             own = own_starts[count]
-            if own + size > len(own_data) or count + 2 > len(own_starts) or _crowded(slots, count):
+            if own + size > len(own_data) or count + 2 > len(own_starts) or count >= most:
                 return i, count
             for byte in range(size):
-                own_data[own + byte] = data[start + byte]
+                own_data[np.uint64(own + byte)] = data[np.uint64(start + byte)]
             own_starts[count + 1] = own + size
             slots[slot] = hashed << 32 | (count + 1)
             found = count

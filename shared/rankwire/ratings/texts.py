@@ -66,6 +66,27 @@ class Texts:
 
 
 @inlined
+def word(data: Bytes, start: int, end: int) -> Any:
+    """Up to 8 bytes from `start`, short of `end`, as one number."""
+    at, value = np.uint64(start), np.uint64(0)
+    if start + 8 <= len(data):  # The compiler makes this one load.
+        for i in range(8):
+            value |= np.uint64(data[at + np.uint64(i)]) << np.uint64(8 * i)
+        return value & (~np.uint64(0) >> np.uint64(64 - 8 * min(8, end - start)))
+    for i in range(end - start):
+        value |= np.uint64(data[at + np.uint64(i)]) << np.uint64(8 * i)
+    return value
+
+
+@inlined
+def same_text(data: Bytes, start: int, other: Bytes, other_start: int, size: int) -> bool:
+    for i in range(0, size, 8):
+        if word(data, start + i, start + size) != word(other, other_start + i, other_start + size):
+            return False
+    return True
+
+
+@inlined
 def text_precedes(data: Bytes, starts: Ints, a: int, b: int, shorter_first: bool) -> bool:
     size_a, size_b = starts[a + 1] - starts[a], starts[b + 1] - starts[b]
     if size_a == size_b or not shorter_first:
