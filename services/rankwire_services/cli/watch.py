@@ -11,8 +11,8 @@ from typer import Option
 from rankwire_services.cli.options import LeagueArgument, Method, MethodOption
 from rankwire_services.cli.output import print_json, printable, ranking_table, tell
 
-_SILENCE_SECONDS = 35
-"""Three heartbeats missed."""
+_SILENCE_SECONDS = 30
+"""The gateway sends a heartbeat far more often."""
 _LIVE_GAMES = 8
 
 
@@ -36,9 +36,9 @@ def _events(league: str, parameters: dict[str, Any]) -> Iterator[tuple[str, Any]
 
     from rankwire_services.cli import client
 
-    path, version, lost = client.league_path(league, "stream"), None, False
+    path, version, lost = client.league_path(league, "stream"), "", False
     while True:
-        headers = {} if version is None else {"Last-Event-ID": version}
+        headers = {"Last-Event-ID": version}
         request = {"params": parameters, "headers": headers, "timeout": _SILENCE_SECONDS}
         try:
             with client.stream("GET", path, **request) as response:
@@ -47,7 +47,7 @@ def _events(league: str, parameters: dict[str, Any]) -> Iterator[tuple[str, Any]
                         version, lost = event.id, False
                         yield event.event, orjson.loads(event.data)
         except client.UnavailableError:
-            if version is None:
+            if not version:
                 raise
         if not lost:
             tell("Lost the gateway. Trying again.")

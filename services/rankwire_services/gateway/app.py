@@ -29,7 +29,7 @@ def application(gateway: Gateway) -> ASGIApp:
         return gateway
 
     dependencies = {"gateway": Provide(the_gateway)}
-    data = [
+    data: list[Any] = [
         routes.post_events, routes.get_leagues, league_routes.ROUTER, routes.get_dead_letters,
         routes.get_status, routes.get_metrics,
     ]  # fmt: skip

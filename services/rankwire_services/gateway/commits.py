@@ -24,9 +24,6 @@ class Commits:
         self._context = context
         self.shards = [Signal() for _ in range(context.config.shards)]
 
-    def of(self, league: str) -> Signal:
-        return self.shards[self._context.store.shard_of(league)]
-
     def poll(self) -> None:
         """Fire every signal. Notices can be lost, so this is done on a timer."""
         for signal in self.shards:
@@ -40,7 +37,7 @@ class Commits:
                 for shard in self._context.store.commits(_WAIT_SECONDS):
                     if stopping.is_set():
                         return
-                    if shard in range(len(self.shards)):
+                    if shard is not None and shard < len(self.shards):
                         loop.call_soon_threadsafe(self.shards[shard].fire)
             except OUTAGES:
                 stopping.wait(_WAIT_SECONDS)

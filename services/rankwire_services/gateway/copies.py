@@ -17,6 +17,8 @@ from rankwire.ratings.ranking import Method
 from rankwire_services.gateway.problems import UnavailableError
 from rankwire_services.gateway.tables import Table
 from rankwire_services.runtime.errors import OUTAGES
+from rankwire_services.store.chunks import NO_LINK
+from rankwire_services.store.layout import Head, ShardState
 from rankwire_services.store.replica import Replica, Synced
 from rankwire_services.store.store import Store
 
@@ -77,6 +79,11 @@ class Copy:
     @property
     def large(self) -> bool:
         return len(self.league.ledger.teams) > LARGE_TEAMS or len(self.league.plays) > LARGE_GAMES
+
+    def matches(self, head: Head | None, state: ShardState) -> bool:
+        """Whether a sync would find nothing new."""
+        link = head.link if head else NO_LINK
+        return (link, state.stale) == (self._replica.link, self._replica.stale)
 
     async def hold(self, work: Callable[[], T]) -> T:
         """Catch up with Redis, then call `work` on a thread while the league stands still."""

@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
+import orjson
 
+from rankwire.decoding import decode_at
 from rankwire.events import Status
 from rankwire.forecasts import Forecaster
 from rankwire.ratings.arrays import Floats, Ints, Numbers, Rows, kernel
@@ -112,6 +114,16 @@ def history(league: League, team: int, offset: int, limit: int) -> list[TeamGame
     return games
 
 
+def warm_up() -> None:
+    """Load, or on the first run compile, the kernels, so that no subscriber waits for that."""
+    game = {"league": "a", "played_at": "1970-01-01", "home": 0, "result": "home"}
+    events = [game | {"game_id": n, "away": n, "status": STATUSES[n % 3]} for n in range(1, 20)]
+    league = League()
+    league.add(decode_at(list(map(orjson.dumps, events)), now=0).batches["a"])
+    describe(league, select(league, (), None, 0, 20)[1], lambda _: Forecaster(league))
+    history(league, 0, 0, 1)
+
+
 def _elo_before_finals(league: League, rows: Rows) -> Floats:
     """A row for the home sides and one for the away sides. NaN for a game that is not rated."""
     before = np.full((2, len(rows)), np.nan)
@@ -132,7 +144,7 @@ def _seasons(league: League, rows: Rows) -> Ints:
     if len(starts):
         by_date = np.searchsorted(starts, rows["played_at"], side="right")
         seasons = np.where(seasons == NO_SEASON, by_date, seasons)
-    return np.maximum(seasons, league.elo.season, dtype=np.int64)
+    return np.maximum(seasons, league.elo.season).astype(np.int64)
 
 
 def _odds(forecasters: Forecasters, teams: Ints, neutral: Any, season: int) -> list[Odds]:

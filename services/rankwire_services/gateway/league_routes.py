@@ -170,8 +170,8 @@ async def get_forecast(
         for side, number in zip(("home", "away"), numbers, strict=True):
             figures[side] = league.ledger.teams.texts[number]
             figures[f"{side}_name"] = league.roster.name(figures[side])
-        facts = {"league": league.id, "version": forecaster.version, "neutral": neutral}
-        return Matchup(**figures, **facts, **copy.marks)
+        figures |= {"league": league.id, "version": forecaster.version, "neutral": neutral}
+        return Matchup(**figures, **copy.marks)
 
     return answer(await copy.read(forecast))
 

@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 from litestar import Litestar
 from litestar.openapi import OpenAPIConfig
-from litestar.openapi.spec import Reference
+from litestar.openapi.spec import Reference, Schema
 from litestar.plugins import OpenAPISchemaPlugin
 from litestar.typing import FieldDefinition
 
-from rankwire.events import Event
 from rankwire_services.gateway import problems
 from rankwire_services.gateway.responses import GameChange, Problem
+from rankwire_services.gateway.schemas import Events, components
 from rankwire_services.runtime.messages import Update
 
 _REFERENCE = "#/components/schemas/{name}"
@@ -31,7 +31,8 @@ class Structs(OpenAPISchemaPlugin):
 
     def to_openapi_schema(self, field_definition: FieldDefinition, schema_creator: Any) -> Any:
         self.found[field_definition.annotation] = None
-        return Reference(_REFERENCE.format(name=field_definition.annotation.__name__))
+        name = field_definition.annotation.__name__
+        return Schema(all_of=[Reference(_REFERENCE.format(name=name))])
 
 
 def document(routes: list[Any], dependencies: dict[str, Any]) -> dict[str, Any]:
@@ -48,10 +49,8 @@ def document(routes: list[Any], dependencies: dict[str, Any]) -> dict[str, Any]:
         logging_config=None,
     )  # fmt: skip
     described: dict[str, Any] = app.openapi_schema.to_schema()
-    types = [Event, Problem, GameChange, Update, *structs.found]
-    (event, problem, *_), schemas = msgspec.json.schema_components(types, ref_template=_REFERENCE)
-    schemas["GameEvent"]["required"].remove("type")
-    event = {"anyOf": event["anyOf"]}
+    types = [Events, Problem, GameChange, Update, *structs.found]
+    (events, problem, *_), schemas = components(types, _REFERENCE)
     described["components"] = {
         "schemas": schemas,
         "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
@@ -65,8 +64,7 @@ def document(routes: list[Any], dependencies: dict[str, Any]) -> dict[str, Any]:
             operation["responses"] |= {"4XX": error, "503": error}
     posting = described["paths"]["/v1/events"]["post"]
     posting["responses"]["200"] = posting["responses"]["202"] | {"description": "Applied."}
-    body = {"schema": {"anyOf": [event, {"type": "array", "items": event}]}}
-    content = {"application/json": body, "application/x-ndjson": _TEXT}
+    content = {"application/json": {"schema": events}, "application/x-ndjson": _TEXT}
     posting["requestBody"] = {"required": True, "content": content}
     rankings = described["paths"]["/v1/leagues/{league}/rankings"]["get"]
     rankings["responses"]["304"] = {"description": "The page still has this ETag."}

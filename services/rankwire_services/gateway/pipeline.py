@@ -35,8 +35,7 @@ def leagues(context: Context, search: str, offset: int, limit: int) -> LeagueLis
     return LeagueList(len(names), listed, stale or UNSET)
 
 
-def status(context: Context, packed: int, subscribers: int) -> Status:
-    """`packed` is how many more events than records this gateway has sent."""
+def status(context: Context, subscribers: int) -> Status:
     log, shards, now = context.log, range(context.config.shards), time.time()
     bounds, states = log.bounds(Topic.EVENTS, shards), context.store.states(shards)
     unread = {n: range(max(states[n].offset, bounds[n].start), bounds[n].stop) for n in shards}
@@ -47,11 +46,10 @@ def status(context: Context, packed: int, subscribers: int) -> Status:
         for records in log.read(Topic.EVENTS, shard, offsets[:1])
         for appended in records.times
     ]
-    total = sum(held.stop for held in bounds.values())
     return Status(
         time=now,
-        events=total + packed,
-        records=total,
+        events=sum(state.events for state in states.values()),
+        records=sum(held.stop for held in bounds.values()),
         lag_records=sum(map(len, unread.values())),
         lag_seconds=now - min([now, *times]),
         dead_letters=log.bounds(Topic.DEAD_LETTERS, [0])[0].stop,

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from dataclasses import dataclass
 
@@ -24,6 +25,7 @@ from rankwire_services.runtime.messages import RECEIPT_HEADER, arrays, dead_lett
 MAX_BODY_BYTES = 16 << 20
 WAIT_SECONDS = 120
 
+_DOCUMENT = re.compile(rb"\s*(\[|\{[ \t\r]*\n)")
 _split_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 
 
@@ -107,7 +109,7 @@ def _values(body: bytes, lines: bool) -> list[bytes]:
     except (msgspec.DecodeError, RecursionError):
         values = list(filter(bytes.strip, body.splitlines()))
         # The lines of one broken document are not events, even those that look like one.
-        if not lines and (values[0].strip() == b"{" or values[0].lstrip().startswith(b"[")):
+        if not lines and _DOCUMENT.match(body):
             values = [body]
     if not values:
         raise ClientException("The body is empty. Send an event, an array or JSON Lines.")

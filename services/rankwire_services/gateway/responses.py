@@ -271,7 +271,7 @@ class Status(Struct):
     time: float
     """In epoch seconds."""
     events: int
-    """A running total of the events taken in."""
+    """A running total of the valid events taken in and applied, repeats too."""
     records: int
     """A running total of the records on the events topic. One may hold many events."""
     lag_records: int

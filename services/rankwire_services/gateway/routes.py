@@ -53,7 +53,6 @@ async def post_events(
     lines = media_type != "application/json"
     send = partial(posting.post, gateway.context, body, lines=lines, receipts=wait)
     posted = await asyncio.wrap_future(gateway.senders.submit(send))
-    gateway.packed += posted.answer.accepted - len(posted.records)
     outcome = posted.answer
     if wait:
         outcome = await posting.applied(gateway.context, gateway.commits, posted)
@@ -87,8 +86,8 @@ async def get_dead_letters(
 @get("/v1/status")
 async def get_status(gateway: TheGateway) -> Response[Status]:
     """The pipeline's running totals and lag."""
-    arguments = gateway.context, gateway.packed, gateway.subscribers
-    return answer(await gateway.shared("status", partial(pipeline.status, *arguments)))
+    ask = partial(pipeline.status, gateway.context, gateway.subscribers)
+    return answer(await gateway.shared("status", ask))
 
 
 @get("/metrics", media_type="text/plain", sync_to_thread=True)

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import uvicorn
 import uvloop
 
+from rankwire_services.gateway import games
 from rankwire_services.gateway.app import application
 from rankwire_services.gateway.state import Gateway
 from rankwire_services.runtime.context import Context
@@ -46,6 +47,7 @@ async def _serve(context: Context, listener: socket.socket) -> None:
     server = uvicorn.Server(config)
     serving = asyncio.create_task(server.serve([listener]))
     threading.Thread(target=gateway.commits.listen, args=[loop], daemon=True).start()
+    threading.Thread(target=_warm_up, args=[context]).start()
     try:
         while not serving.done():
             server.should_exit = context.stopping.is_set()
@@ -54,4 +56,13 @@ async def _serve(context: Context, listener: socket.socket) -> None:
             await asyncio.wait([serving], timeout=_TICK_SECONDS)
         serving.result()
     finally:
+        context.stopping.set()
         gateway.senders.shutdown(wait=False, cancel_futures=True)
+
+
+def _warm_up(context: Context) -> None:
+    """After the process is ready, which must not wait for it."""
+    while not context.stopping.wait(_TICK_SECONDS):
+        if context.prepared.is_set():
+            return games.warm_up()
+    return None

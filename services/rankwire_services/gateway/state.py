@@ -1,7 +1,9 @@
 """All that one gateway holds between requests."""
 
 import asyncio
+import contextlib
 import time
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -15,6 +17,7 @@ from rankwire_services.gateway.copies import Copy
 from rankwire_services.gateway.subscriptions import Channel
 from rankwire_services.gateway.tables import Table
 from rankwire_services.runtime.context import Context
+from rankwire_services.runtime.errors import OUTAGES
 
 IDLE_SECONDS = 300
 """After this, a league that nobody reads is let go."""
@@ -32,8 +35,6 @@ class Gateway:
         self.commits = Commits(context)
         self.senders = ThreadPoolExecutor(16, "gateway-log")
         """Threads for the log, apart from the rest, so that its outage holds up no read."""
-        self.packed = 0
-        """How many more events than records have been sent."""
         self.paged: TTLCache[Hashable, list[Table]] = TTLCache(
             _PAGING_TEAMS, PAGING_SECONDS, getsizeof=_weight
         )
@@ -41,6 +42,8 @@ class Gateway:
         self._asked: dict[str, asyncio.Future[Any]] = {}
         self._copies: dict[str, Copy] = {}
         self._channels: dict[str, Channel] = {}
+        self._by_shard: dict[int, dict[str, Channel]] = defaultdict(dict)
+        self._watchers: dict[int, asyncio.Task[None]] = {}
 
     @property
     def subscribers(self) -> int:
@@ -56,8 +59,11 @@ class Gateway:
         return self._copies[league]
 
     def channel(self, copy: Copy) -> Channel:
+        shard = self.context.store.shard_of(copy.id)
         if copy.id not in self._channels:
-            self._channels[copy.id] = Channel(copy, self.commits.of(copy.id))
+            self._channels[copy.id] = self._by_shard[shard][copy.id] = Channel(copy)
+        if shard not in self._watchers:
+            self._watchers[shard] = asyncio.create_task(self._watch(shard))
         return self._channels[copy.id]
 
     async def shared(self, name: str, ask: Callable[[], T]) -> T:
@@ -71,13 +77,31 @@ class Gateway:
         now, stopping = time.monotonic(), self.context.stopping.is_set()
         for league, channel in list(self._channels.items()):
             if stopping or channel.idle:
-                self._channels.pop(league).close()
+                del (
+                    self._channels[league],
+                    self._by_shard[self.context.store.shard_of(league)][league],
+                )
+                channel.close()
+            channel.tick()
         for league, copy in list(self._copies.items()):
             kept = IDLE_SECONDS if copy.league.exists else 1
             if now - copy.used_at > kept and league not in self._channels and not copy.held:
                 del self._copies[league]
         self.paged.expire()
         self.commits.poll()
+
+    async def _watch(self, shard: int) -> None:
+        """At each commit, wake the channels whose league it changed. One call serves them all."""
+        while True:
+            committed = self.commits.shards[shard].next
+            if channels := dict(self._by_shard[shard]):
+                with contextlib.suppress(*OUTAGES):
+                    ask = self.context.store.heads_of
+                    heads, state = await asyncio.to_thread(ask, shard, list(channels))
+                    for channel, head in zip(channels.values(), heads, strict=True):
+                        if not channel.copy.matches(head, state):
+                            channel.woken.fire()
+            await committed.wait()
 
 
 def _weight(tables: list[Table]) -> int:

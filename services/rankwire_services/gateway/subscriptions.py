@@ -24,7 +24,7 @@ from rankwire_services.runtime.errors import OUTAGES
 from rankwire_services.runtime.messages import MAX_UPDATE_BYTES, TeamRating, Update
 from rankwire_services.store.replica import Synced
 
-HEARTBEAT_SECONDS = 10.0
+HEARTBEAT_SECONDS = 5.0
 RANKING_SECONDS = 0.25
 """The least time between two rankings."""
 MAX_GAMES = 1000
@@ -55,14 +55,16 @@ class _Step(NamedTuple):
 class Channel:
     """One league's subscribers. It follows the league from `open` until `close`."""
 
-    def __init__(self, copy: Copy, commits: Signal) -> None:
+    def __init__(self, copy: Copy) -> None:
         self.views: dict[View, int] = {}
         """How many subscribers follow each."""
         self._used_at = time.monotonic()
-        self._copy, self._commits = copy, commits
+        self.copy = copy
+        self.woken = Signal()
+        """Fire it when the league may have changed."""
         self._loop = asyncio.get_running_loop()
         self._changed = Signal()
-        self._closed = False
+        self._closed = self._syncing = False
         self._follower: asyncio.Task[None] | None = None
         self._steps: deque[_Step] = deque()
         self._end = 0
@@ -79,29 +81,38 @@ class Channel:
 
     @property
     def idle(self) -> bool:
-        unused = not self.views and not self._copy.held
+        unused = not self.views and not self.copy.held
         return unused and time.monotonic() - self._used_at > RESUME_SECONDS
 
     async def open(self) -> None:
         """Catch up with the league. Raises as `Copy.read` does."""
         self._used_at = time.monotonic()
-        await self._copy.read(self._attach)
+        await self.copy.read(self._attach)
         self._used_at = time.monotonic()
         self._follower = self._follower or asyncio.create_task(self._follow())
+
+    def tick(self) -> None:
+        """Let subscribers see whether a heartbeat is due."""
+        self._changed.fire()
 
     def close(self) -> None:
         """End the subscriptions."""
         self._closed = True
-        self._copy.on_sync = None
+        self.copy.on_sync = None
+        self.woken.fire()
         self._changed.fire()
 
     async def subscribe(self, view: View, version: int | None) -> AsyncGenerator[bytes, None]:
         """The events after `version`, or from a ranking on where that is unknown or too old."""
         self.views[view] = self.views.get(view, 0) + 1
+        if self.views[view] == 1:
+            self.woken.fire()
         metrics.SUBSCRIBERS.inc()
         try:
             yield b"retry: 1000\n\n"
-            place, ranking, written_at = self._place(version), None, time.monotonic()
+            place, written_at = self._place(version), time.monotonic()
+            # The last ranking sent, or one that is not worth sending as steps have outdated it.
+            ranking = self._rankings.get(view) if self._ranked_at < self._end else None
             while not self._closed:
                 changed = self._changed.next
                 if place is None or place < self._end - len(self._steps):
@@ -147,38 +158,40 @@ class Channel:
 
     async def _start(self, view: View) -> tuple[int | None, bytes]:
         """A ranking, and the place in the history that follows it."""
-        needed, copy = methods(view.method, view.other), self._copy
+        needed, copy = methods(view.method, view.other), self.copy
         tables = await copy.tables(needed) if copy.large else []
         if not tables or self._place(tables[0].ranking.version) is None:
             tables = await copy.hold(lambda: list(map(copy.table, needed)))
         return self._place(tables[0].ranking.version), self._ranking(view, tables)
 
     def _ranking(self, view: View, tables: list[Table]) -> bytes:
-        source = [id(table) for table in tables], tables[0].ranking.version, self._copy.marks
+        source = [id(table) for table in tables], tables[0].ranking.version, self.copy.marks
         if view not in self._encoded or self._encoded[view][0] != source:
-            document = page(tables, slice(view.limit), **self._copy.marks)
+            document = page(tables, slice(view.limit), **self.copy.marks)
             self._encoded[view] = source, _event("ranking", document["version"], document)
         return self._encoded[view][1]
 
     async def _follow(self) -> None:
-        """Sync at each commit, and rank as often as the throttle allows."""
+        """Sync when woken, and rank as often as the throttle allows."""
         ranked, due = None, 0.0
         while not self._closed:
-            committed = self._commits.next
+            woken = self.woken.next
             try:
-                await self._copy.hold(lambda: None)
-                wanted = self._end, self._copy.marks, set(self.views)
+                self._syncing = True
+                await self.copy.hold(lambda: None)
+                self._syncing = False
+                wanted = self._end, self.copy.marks, set(self.views)
                 if self.views and wanted != ranked and time.monotonic() >= due:
-                    ranked, seconds = wanted, await self._rank()
-                    rest = max(RANKING_SECONDS, REST * seconds if self._copy.large else seconds)
+                    seconds, ranked = await self._rank(), wanted
+                    rest = max(RANKING_SECONDS, REST * seconds if self.copy.large else seconds)
                     due = time.monotonic() + rest
-                    self._loop.call_later(rest + 0.005, self._commits.fire)
-            except OUTAGES:
-                pass  # Subscribers stay, and go on from where they are.
-            except Exception:
-                logger.exception("cannot follow a league", league=self._copy.id)
-            self._changed.fire()  # For heartbeats.
-            await committed.wait()
+                    self._loop.call_later(rest + 0.005, self.woken.fire)
+            except Exception as error:  # Subscribers stay, and go on from where they are.
+                if not isinstance(error, OUTAGES):
+                    logger.exception("cannot follow a league", league=self.copy.id)
+                await asyncio.sleep(1)
+            else:
+                await woken.wait()
 
     async def _rank(self) -> float:
         """Publish a ranking for each view. Return how long that took."""
@@ -194,9 +207,9 @@ class Channel:
 
         def rank() -> None:
             # Queued while the copy is held, so it takes its place between the right two steps.
-            self._loop.call_soon_threadsafe(publish, {m: self._copy.table(m) for m in needed})
+            self._loop.call_soon_threadsafe(publish, {m: self.copy.table(m) for m in needed})
 
-        await self._copy.hold(rank)
+        await self.copy.hold(rank)
         return time.monotonic() - start
 
     def _append(self, step: _Step | None, version: int) -> None:
@@ -208,16 +221,18 @@ class Channel:
         while self._bytes > (HISTORY_BYTES if step else 0):
             self._bytes -= len(self._steps.popleft().events) + _STEP_BYTES
         self._changed.fire()
+        if not self._syncing:  # A request made this sync, and a ranking is owed for it.
+            self.woken.fire()
 
     # The rest runs on the thread that holds the copy.
 
     def _attach(self) -> None:
-        if not self._copy.on_sync:
-            self._copy.on_sync = self._note
+        if not self.copy.on_sync:
+            self.copy.on_sync = self._note
             self._note(None)
 
     def _note(self, synced: Synced | None) -> None:
-        league, step = self._copy.league, None
+        league, step = self.copy.league, None
         previous, self._synced_version = self._synced_version, league.version
         follows = synced is not None and not synced.reloaded
         if follows and previous == league.version:
@@ -225,7 +240,7 @@ class Channel:
         try:
             changes = league.changes()
             if synced and follows:
-                step = _Step(previous, _step_events(self._copy, previous, synced, *changes))
+                step = _Step(previous, _step_events(self.copy, previous, synced, *changes))
         finally:
             self._loop.call_soon_threadsafe(self._append, step, league.version)
 
