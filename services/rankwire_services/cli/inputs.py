@@ -9,9 +9,9 @@ import functools
 import inspect
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rankwire.events import LeagueEvent
     from rankwire.ratings.league import League
     from rankwire.readers import Reading, ReadOptions
+    from rankwire.readers.sources import Source
 
 
 class DateOrder(StrEnum):
@@ -89,11 +90,12 @@ class Inputs:
             league=self.league,
         )
 
-    def league_event(self, league: str) -> "LeagueEvent | None":
+    def league_event(self, league: str = "league") -> "LeagueEvent | None":
         """The settings that the options give, if any: --set over --settings over --preset."""
-        from rankwire.events import LeagueEvent
+        from rankwire.events import LeagueEvent, check_league
         from rankwire.settings import flatten, resolve
 
+        league = check_league(self.league or league)
         if not (self.preset or self.assignments or self.settings):
             return None
         settings = flatten(_read_toml(self.settings)) if self.settings else {}
@@ -109,38 +111,49 @@ class Inputs:
             (nested.setdefault(section, {}) if section else nested)[inner] = value
         return LeagueEvent(league, preset, nested or None)
 
-    def read(self) -> "Reading":
-        """Read the files, and say how that went."""
+    def read(
+        self,
+        paths: "Sequence[str | Source]" = (),
+        spellings: Sequence[str] = (),
+        said: set[str] | None = None,
+    ) -> "Reading":
+        """Read the files, or `paths` in their place, and say how that went.
+
+        `said` holds what the last call said, which is not said again.
+        """
         from rankwire.readers import read
+        from rankwire_services.cli.output import tell
         from rankwire_services.cli.progress import progress
 
-        options = self.read_options()
+        options = replace(self.read_options(), spellings=spellings)
         with progress("Reading") as bar:
-            reading = read(self.paths, options, lambda name: bar.describe(f"Reading {name}"))
-        self.report(reading)
+            reading = read(paths or self.paths, options, lambda f: bar.describe(f"Reading {f}"))
+        messages = [*reading.summaries, *reading.notices, *map(str, reading.problems)]
+        said = set() if said is None else said
+        for message in messages:
+            if message not in said:
+                tell(message)
+        said.clear()
+        said.update(messages)
+        self.failed |= bool(reading.problems)
         return reading
 
-    def report(self, reading: "Reading") -> None:
-        from rankwire_services.cli.output import tell
+    def configure(self, reading: "Reading") -> None:
+        """Put the options' settings after all that was read, so that they replace any there."""
+        from rankwire.events import Stamp
 
-        for message in (*reading.summaries, *reading.notices, *reading.problems):
-            tell(str(message))
-        self.failed |= bool(reading.problems)
+        if event := self.league_event():
+            reading.batches[-1].directives.append((Stamp(0, 2**62), event))
 
     def load(self) -> "League":
-        """The league that the files make. Settings options replace any that the files hold."""
-        from rankwire.events import Stamp, check_league
-        from rankwire.ratings.games import Batch
+        """The league that the files and the settings make."""
         from rankwire.ratings.league import League
         from rankwire_services.cli.progress import progress
 
-        event = self.league_event(check_league(self.league or "league"))
+        self.league_event()  # A mistake in the options should not wait for a long read.
         reading = self.read()
+        self.configure(reading)
         league = League(self.league or reading.league or _league_named_after(self.paths[0]))
-        if event:
-            # Stamped after the last file's own events, and applied with them: one fold, not two.
-            last = reading.batches[-1]
-            reading.batches[-1] = Batch(last.games, [*last.directives, (Stamp(0, 2**62), event)])
         with progress("Rating"):
             return reading.add_to(league)
 

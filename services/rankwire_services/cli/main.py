@@ -9,6 +9,7 @@ from rankwire_services.cli import (
     backtest,
     care,
     demo,
+    feed,
     kaggle,
     presets,
     rate,

@@ -29,7 +29,9 @@ class Assembled:
     """The ids of the bad rows."""
 
 
-def assemble(listings: Sequence[Listing], report: Report, now: int) -> list[Assembled]:
+def assemble(
+    listings: Sequence[Listing], spellings: Sequence[str], report: Report, now: int
+) -> list[Assembled]:
     """One batch for each listing. Raises RankwireError if they cannot be one league."""
     undated = [each for each in listings if "played_at" not in each.columns]
     if undated and len(undated) < len(listings):
@@ -38,7 +40,7 @@ def assemble(listings: Sequence[Listing], report: Report, now: int) -> list[Asse
             "those of the other files. Add dates, or name their column with --column date=NAME."
         )
     sides = [each.table.cells[side] for each in listings for side in ("home", "away")]
-    teams = unite(sides, report)
+    teams = unite(sides, spellings, report)
     numbers = iter(cells.spread(each) for cells, each in zip(sides, teams.numbers, strict=True))
     for listing in listings:
         listing.columns |= {"home": next(numbers), "away": next(numbers)}

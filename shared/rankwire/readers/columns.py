@@ -74,9 +74,9 @@ def find_layout(
     )
     for row in range(max(map(len, heads), default=0) if titled else 1):
         for way, head in enumerate(heads):
-            if row < len(head) and (layout := _Header(head, row).layout(chosen)):
-                if not by_number or _heads_numbers(head[row:], layout):
-                    return way, layout
+            layout = _Header(head, row).layout(chosen) if row < len(head) else None
+            if layout and (not by_number or _heads_numbers(head[row:], layout)):
+                return way, layout
     rows = [row for head in heads for row in head[: 10 if titled else 1]]
     most = max((sum(map(bool, row)) for row in rows), default=0)
     widest = next((row for row in rows if sum(map(bool, row)) >= 0.8 * most), ())

@@ -19,6 +19,7 @@ _SAMPLE = 50
 @dataclass(frozen=True, slots=True)
 class Events:
     league: str | None
+    """None for a scoreboard."""
     batch: Batch
 
 

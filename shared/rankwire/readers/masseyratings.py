@@ -12,7 +12,8 @@ from rankwire.readers.table import Cells, Table
 # Days since the year 0, the date, then each team's number, venue and score.
 _LINE = re.compile(
     rb"^[^,;\t\n]*[,;\t][ \"]*(?:18|19|20)[0-9]{6}[.0 \"]*"
-    rb"(?:[,;\t][ \"]*[0-9.]+[ \"]*[,;\t][ \"]*(?:-?1|0)[.0 \"]*[,;\t][ \"]*[0-9.]+[ \"]*){2}[,;\s]*$",
+    rb"(?:[,;\t][ \"]*[0-9.]+[ \"]*[,;\t][ \"]*(?:-?1|0)[.0 \"]*[,;\t][ \"]*[0-9.]+[ \"]*){2}"
+    rb"[,;\s]*$",
     re.MULTILINE,
 )
 _COLUMNS = {"date": 2, "home": 3, "venue": 4, "home_score": 5, "away": 6, "away_score": 8}

@@ -1,6 +1,6 @@
 """What a user can say about files that do not speak for themselves."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Literal
@@ -24,3 +24,5 @@ class ReadOptions:
     """Read a 0–0 as a game that is not yet played."""
     league: str | None = None
     """Which league to take from files of events that hold several."""
+    spellings: Sequence[str] = ()
+    """Teams that the league has already. A name that differs only in case or spacing is theirs."""

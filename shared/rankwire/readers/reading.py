@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
@@ -36,6 +37,8 @@ _SUFFIXES = {
 }
 _DEFAULTS = ReadOptions()
 
+Origin = Literal["table", "events", "scoreboard"]
+
 
 @dataclass(slots=True)
 class Reading(Report):
@@ -45,8 +48,10 @@ class Reading(Report):
     """Apply them in this order."""
     league: str | None = None
     """The league that files of events name, if they agree."""
-    tables: list[int] = field(default_factory=list)
-    """Which batches came from tables, whose rows may be edited and deleted."""
+    origins: list[Origin] = field(default_factory=list)
+    """Of each batch."""
+    unread: list[str] = field(default_factory=list)
+    """The files that could not be read at all."""
     withheld: set[str] = field(default_factory=set)
     """The ids that bad rows would have had."""
 
@@ -75,11 +80,12 @@ def read(
         try:
             parts += _read_path(path, options, reading, now)
         except RankwireError as error:
+            reading.unread.append(name)
             failures.append(Problem(f"{name}:", [str(error)]))
     if not parts:
         raise RankwireError("\n".join(map(str, reading.problems + failures)) or "No games given.")
     reading.problems += failures
-    return _finish(parts, reading, now)
+    return _finish(parts, options, reading, now)
 
 
 def read_frame(
@@ -91,7 +97,7 @@ def read_frame(
         listing = read_listing(Table.of_frame(name, frame, options.columns, reading), options)
     except RankwireError as error:
         raise RankwireError(f"{name}: {error}") from None
-    return _finish([listing], reading, int(time.time() * SECOND))
+    return _finish([listing], options, reading, int(time.time() * SECOND))
 
 
 def _files(paths: Iterable[Location | Source]) -> Iterator[Location | Source]:
@@ -125,15 +131,18 @@ def _read_path(
     return kaggle.read_kaggle(Path(path), options, report)
 
 
-def _finish(parts: list[Listing | Events], reading: Reading, now: int) -> Reading:
+def _finish(
+    parts: list[Listing | Events], options: ReadOptions, reading: Reading, now: int
+) -> Reading:
     listings = [part for part in parts if isinstance(part, Listing)]
-    assembled = iter(assemble(listings, reading, now) if listings else ())
+    assembled = iter(assemble(listings, options.spellings, reading, now) if listings else ())
     for part in parts:
         if isinstance(part, Events):
+            reading.origins.append("events" if part.league else "scoreboard")
             reading.batches.append(part.batch)
         else:
             each = next(assembled)
-            reading.tables.append(len(reading.batches))
+            reading.origins.append("table")
             reading.batches.append(each.batch)
             reading.withheld.update(each.withheld)
     leagues = {part.league for part in parts if isinstance(part, Events)}

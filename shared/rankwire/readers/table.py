@@ -44,7 +44,7 @@ class Cells:
             codes = column.replace_strict(distinct, places, default=None, return_dtype=pl.UInt32)
             values = _as_text(distinct)
         else:
-            if not (own_codes and column.dtype == pl.Categorical):
+            if not (own_codes and isinstance(column.dtype, pl.Categorical)):
                 column = column.cast(pl.String).cast(coded())
             assert isinstance(column.dtype, pl.Categorical)
             codes, values = column.to_physical(), column.dtype.categories.to_series()

@@ -36,8 +36,8 @@ class Teams:
     """For each column that was given, the team of each of its values."""
 
 
-def unite(columns: Sequence[Cells], report: Report) -> Teams:
-    """Give each team its most common spelling."""
+def unite(columns: Sequence[Cells], known: Sequence[str], report: Report) -> Teams:
+    """Give each team its `known` spelling, or else its most common."""
     spellings = tidied(pl.concat([cells.values for cells in columns]))
     frame = pl.DataFrame({"name": spellings, "key": folded(spellings)})
     frame = frame.with_columns(team=pl.col("key").rank("dense").cast(pl.Int32) - 1)
@@ -60,5 +60,16 @@ def unite(columns: Sequence[Cells], report: Report) -> Teams:
             f"({counted(len(groups), 'team')}): {listed(shown, len(groups))}."
         )
         teams = teams.unique("team", keep="first", maintain_order=True)
+    names = _respelt(teams, pl.Series(known), report) if known else teams["name"]
     ends = np.cumsum([len(cells.values) for cells in columns])
-    return Teams(teams["name"], teams["key"], np.split(frame["team"].to_numpy(), ends[:-1]))
+    return Teams(names, teams["key"], np.split(frame["team"].to_numpy(), ends[:-1]))
+
+
+def _respelt(teams: pl.DataFrame, known: pl.Series, report: Report) -> pl.Series:
+    stored = pl.DataFrame({"stored": known, "key": folded(known)}).unique("key", keep="first")
+    teams = teams.join(stored, "key", "left", maintain_order="left")
+    differs = pl.col("stored").is_not_null() & ~pl.col("name").is_in(known.implode())
+    if len(changed := teams.filter(differs).select("name", "stored")):
+        shown = (" = ".join(map(quoted, names)) for names in changed.iter_rows())
+        report.notices.append(f"Spelt as the league has them: {listed(shown, len(changed))}.")
+    return teams.select(pl.when(differs).then("stored").otherwise("name")).to_series()
