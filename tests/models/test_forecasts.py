@@ -197,3 +197,8 @@ def test_tuning_helps_on_games_that_it_never_saw():
 
 def test_every_preset_is_valid():
     assert len({resolve(name) for name in presets()}) == 7
+
+
+def test_massey_learns_from_undated_games_too():
+    columns = simulated(600) | {"day": np.zeros(600, int), "season": 1}
+    assert backtest(league_of(**columns)).document()["models"]["massey"]["log_loss"] < 0.65

@@ -13,6 +13,8 @@ from rankwire.ratings.ranking import rank
 from rankwire.times import DAY
 from tests.models.leagues import league_of, simulated
 
+FADING = {"massey": {"window": "all", "half_life_days": 10, "home_advantage": True}}
+
 
 def fitted(league):
     return massey.fit(
@@ -213,3 +215,12 @@ def test_a_solve_that_does_not_converge_raises(monkeypatch):
     monkeypatch.setattr(solver, "_MOST_ITERATIONS", 3)
     with pytest.raises(RankwireError, match="did not converge"):
         rank(league_of(**simulated()), "massey")
+
+
+def test_iteration_agrees_with_elimination_when_weights_fade_to_almost_nothing(monkeypatch):
+    league = league_of(**simulated(1500, 500), settings=FADING)
+    eliminated = fitted(league)
+    monkeypatch.setattr(solver, "_MOST_ELIMINATED", 0)
+    iterated = fitted(league)
+    assert eliminated.iterations == 0 < iterated.iterations < 1000
+    np.testing.assert_allclose(iterated.rating, eliminated.rating, rtol=0, atol=1e-6)

@@ -38,8 +38,10 @@ class Calibration:
             self._weights = _logistic_regression(
                 features, history["outcome"], self._weights, firmness
             )
+        elif model == "massey":  # A few games say little of how large a margin is.
+            self._weights *= len(history) / (len(history) + 20)
         log_odds = self._log_odds(features)
-        self._drawn = _fit_draws(_expit(log_odds), np.count_nonzero(history["outcome"] == 0.5))
+        self._drawn = _fit_draws(_expit(log_odds), int((history["outcome"] == 0.5).sum()))
         # Before the games say otherwise, one unit of log odds is half a typical margin.
         points = (log_odds * history["margin"]).sum() + self._unit / 2
         self._points = max(points / ((log_odds**2).sum() + 1), 0.0)

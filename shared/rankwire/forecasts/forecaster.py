@@ -92,8 +92,12 @@ class Forecaster:
         signals = self._signals(teams[:1], teams[1:], neutral, season)
         elo, massey, blend = (self._calibrations[m].odds(signals)[0].item() for m in MODELS)
         ratings = self._massey[self._is_new(season)].rating[teams].tolist()
+        _, home_win, draw, away_win, spread = blend
         return Forecast(
-            *blend[1:],
+            home_win,
+            draw,
+            away_win,
+            spread,
             elo=MethodForecast(*self._elo_ratings(teams, season).tolist(), *elo),
             massey=MethodForecast(*ratings, *massey) if signals["trust"][0] else None,
             calibrated_on=len(self._history),

@@ -125,5 +125,7 @@ class Walk:
             step = max(size // 1000, min(size**2 // 50_000_000, size // 4), place // 5000, 1)
             later = bisect_right(seasons, place)
             end = min(seasons[later] if later < len(seasons) else stop, stop)
+            # Undated games all share one time, which must not make them one step.
+            end = min(end, place + max(step, place // 20))
             place = bisect_right(times, times[min(place + step, end) - 1], place, end)
         return places

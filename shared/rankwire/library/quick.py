@@ -44,13 +44,13 @@ def elo(
     if not games:
         return {}
 
-    teams, *sides = _number(home, away)
+    teams, home, away = _number(home, away)
     ratings = np.full(len(teams), np.nan)
     first, second, *_ = *columns.values(), _NOTHING
-    if (bad := _fold(*sides, first, second, neutral, rule, ratings)) >= 0:
+    if (bad := _fold(home, away, first, second, neutral, rule, ratings)) >= 0:
         shown = " and ".join(f"{name} is {column[bad]}" for name, column in columns.items())
         allowed = f"scores run from 0 to {MAX_SCORE:,}" if len(second) else "it must be 1, 0.5 or 0"
-        if sides[0][bad] == sides[1][bad]:
+        if home[bad] == away[bad]:
             raise RankwireError(f"Game {bad + 1}: home and away are the same team.")
         raise RankwireError(f"Game {bad + 1}: {shown}; {allowed}.")
     played = np.flatnonzero(~np.isnan(ratings))
@@ -82,9 +82,10 @@ def _number(home: Any, away: Any) -> tuple[Any, Ints, Ints]:
     seen: dict[Any, int] = defaultdict(count().__next__)
     home, away = (np.fromiter(map(seen.__getitem__, side), np.int64, len(side)) for side in sides)
     spellings: dict[str, int] = defaultdict(count().__next__)
-    teams, merged = {}, np.empty(len(seen), np.int64)
+    teams: dict[str, str | int] = {}
+    merged = np.empty(len(seen), np.int64)
     for number, team in enumerate(seen):
-        if not isinstance(team, str | int | np.integer) or not (name := team_id(team)):
+        if not isinstance(team, str | int | np.integer) or not (name := team_id(str(team))):
             game = np.flatnonzero((home == number) | (away == number))[0] + 1
             raise RankwireError(f"Game {game}: a team is {team!r}, not a name or an integer.")
         merged[number] = spellings[name]

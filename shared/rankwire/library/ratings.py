@@ -177,9 +177,11 @@ class Ratings:
         ]
         opponents = league.ledger.teams.texts.take(ours(plays, "away", "home"))
         columns = {
-            "game_id": pl.Series(league.ledger.ids.texts.take(plays["game"]).tolist(), dtype=str),
+            "game_id": pl.Series(
+                league.ledger.ids.texts.take(plays["game"]).tolist(), dtype=pl.String
+            ),
             "played_at": pl.Series(plays["played_at"]).cast(pl.Datetime("us", "UTC")),
-            "opponent": pl.Series(opponents.tolist(), dtype=str),
+            "opponent": pl.Series(opponents.tolist(), dtype=pl.String),
             "venue": np.where(plays["neutral"], "neutral", np.where(at_home, "home", "away")),
             "score": ours(rows, "home_score", "away_score"),
             "opponent_score": ours(rows, "away_score", "home_score"),

@@ -1,6 +1,6 @@
 """A schedule as a graph: teams are its nodes, and games its weighted edges."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from rankwire.ratings.arrays import Bools, Floats, Ints, Numbers, inlined, kerne
 Nodes = NDArray[np.uint32]
 """Unsigned, so that compiled code need not test for a negative index."""
 EQUAL_WEIGHTS = np.empty(0)
+_TIER_RATIO = 8
 
 
 class Graph(NamedTuple):
@@ -40,10 +41,30 @@ class Graph(NamedTuple):
         """
         return _unbalanced(self.home, self.away, self.component, steps, 1 if odd else -1)
 
+    def tiers(self, ridge: float) -> tuple[Numbers, Floats]:
+        """Groups of nodes that are tied far more strongly to each other than to the rest.
+
+        Each row is for a lower least weight of a tie. The first array labels each node's group.
+        The second has, by label, 1 / the weight that leaves the group, or 0 if it is not new.
+        """
+        nodes, labels, inverses = len(self.degrees), [], []
+        least, last_sizes = 1.0, np.ones(nodes, np.int64)
+        while (least := least / _TIER_RATIO) > max(self.weights.min(), ridge):
+            ties = self.weights >= least
+            group = Graph.of(nodes, self.home[ties], self.away[ties], EQUAL_WEIGHTS).component
+            ends, sizes = (group[self.home], group[self.away]), np.bincount(group, minlength=nodes)
+            leaving = self.weights * (ends[0] != ends[1])
+            cuts = np.add(*(np.bincount(end, leaving, nodes) for end in ends))
+            is_new = np.bincount(group, sizes[group] > last_sizes, nodes) * cuts > 0
+            labels.append(group)
+            inverses.append(is_new / np.where(is_new, cuts + ridge * sizes, 1))
+            last_sizes = sizes[group]
+        return np.array(labels), np.array(inverses)
+
 
 @inlined
 def weight_of(weights: Floats, edge: int) -> float:
-    return weights[edge] if len(weights) else 1.0  # type: ignore[no-any-return]
+    return weights[edge] if len(weights) else 1.0
 
 
 @inlined
@@ -79,7 +100,7 @@ def _survey(nodes: int, home: Nodes, away: Nodes, weights: Floats) -> tuple[Floa
 
 
 @inlined
-def _climb(parents: Ints, heights: Ints, node: int) -> tuple[int, int]:
+def _climb(parents: Ints, heights: Ints, node: Any) -> tuple[int, int]:
     """Return a node's root and its height above it, halving the path on the way."""
     height = 0
     while parents[node] != node:

@@ -2,6 +2,7 @@
 
 Conjugate gradients run straight over the edge list, preconditioned by the diagonal. Where that is
 slow, as on a ladder, an exact solve over clusters of nodes is added to the preconditioner.
+Where weights fade over many powers of ten, so is the diagonal of each tier of tightly tied groups.
 """
 
 import math
@@ -17,6 +18,8 @@ from rankwire.ratings.graph import Graph, Nodes, clusters, weight_of
 TOLERANCE = 1e-12
 _TIGHTEST = 1e-15
 _MOST_ITERATIONS = 100_000
+_MOST_WITHOUT_COARSE = 3000
+"""With a sign of 1, where only a graph that is all but bipartite is slow."""
 _SLOW = 50
 """Iterations still to go, as projected, that make the coarse solve worth setting up."""
 _MOST_CLUSTERS, _LEAST_CLUSTER = 1024, 8
@@ -25,6 +28,7 @@ _FAINT = 5e-4
 _MOST_ELIMINATED = 1000
 _LIGHTEST = 1e-12
 """Iteration raises a lighter weight to this, and drops a lighter ridge."""
+_NO_TIERS = np.empty((0, 0), np.int32), np.empty((0, 0))
 _NO_COARSE = np.empty(0, np.uint32), np.empty((0, 0))
 
 
@@ -47,11 +51,13 @@ class Solver:
         """The largest so far, relative to the targets."""
         self._sign, self._ridge = sign, float(ridge)
         lightest = min(max(graph.weights.min(initial=1.0), ridge), 1.0)
-        self._exact = lightest < _FAINT and sign < 0 and len(graph.degrees) <= _MOST_ELIMINATED
+        faded = lightest < _FAINT and sign < 0
+        self._exact = faded and len(graph.degrees) <= _MOST_ELIMINATED
         if lightest < _LIGHTEST and not self._exact:
             weights = np.maximum(graph.weights, _LIGHTEST)
             graph = Graph.of(len(graph.degrees), graph.home, graph.away, weights)
         self._graph, self._tolerance = graph, tolerance * math.sqrt(lightest)
+        self._tiers = graph.tiers(ridge) if faded and not self._exact else _NO_TIERS
         self._coarse: tuple[Nodes, Floats] = _NO_COARSE
 
     def solve(self, targets: Floats) -> Floats:
@@ -78,11 +84,12 @@ class Solver:
         tolerance = max(self._tolerance * 100 / max(largest, 100), _TIGHTEST)
         values, goal = np.zeros(nodes), tolerance**2 * energy
         may_coarsen = self._sign < 0 and nodes >= 16 * _LEAST_CLUSTER
+        limit = _MOST_ITERATIONS if self._sign < 0 else _MOST_WITHOUT_COARSE
         while True:
             impatient = may_coarsen and self._coarse is _NO_COARSE
             iterations, left = _conjugate_gradients(
-                *graph, self._sign, ridge, *self._coarse, values, residuals, goal,
-                min(1000 + 10 * nodes, _MOST_ITERATIONS), impatient,
+                *graph, self._sign, ridge, *self._coarse, *self._tiers, values, residuals, goal,
+                min(1000 + 10 * nodes, limit), impatient,
             )  # fmt: skip
             self.iterations += iterations
             if left <= goal:
@@ -127,7 +134,7 @@ def _remove_sums(values: Floats, component: Numbers, shares: Floats) -> None:
 @kernel
 def _conjugate_gradients(
     home: Nodes, away: Nodes, weights: Floats, degrees: Floats, component: Numbers,
-    sign: float, ridge: float, labels: Nodes, factor: Floats,
+    sign: float, ridge: float, labels: Nodes, factor: Floats, tiers: Numbers, inverse_cuts: Floats,
     values: Floats, residuals: Floats, goal: float, limit: int, impatient: bool,
 ) -> tuple[int, float]:  # fmt: skip
     """Improve `values` and `residuals` in place. Return the iterations and the squared residual."""
@@ -151,6 +158,12 @@ def _conjugate_gradients(
             substitute(factor, coarse)
             for node in range(nodes):
                 steps[node] += coarse[labels[node]]
+        for tier in range(len(tiers)):
+            sums = np.zeros(nodes)
+            for node in range(nodes):
+                sums[tiers[tier, node]] += residuals[node]
+            for node in range(nodes):
+                steps[node] += sums[tiers[tier, node]] * inverse_cuts[tier, tiers[tier, node]]
         before, left = left, 0.0
         for node in range(nodes):
             left += residuals[node] * steps[node]
