@@ -119,7 +119,7 @@ def _live(number: int) -> Game:
 
 def _strength(club: int, time: int) -> float:
     """A club's class, and form that comes and goes over months."""
-    return 0.3 - 0.04 * club + 0.15 * math.sin(time / (25 * _DAY) + 2.4 * club)
+    return -0.02 * club + 0.15 * math.sin(time / (25 * _DAY) + 2.4 * club)
 
 
 def _goal_times(dice: Random, expected: float) -> list[float]:

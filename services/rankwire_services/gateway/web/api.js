@@ -52,7 +52,12 @@ export async function watch(league, { signal, onChange, onConnection }) {
     let timer;
     try {
       const options = { cache: "no-store", signal: AbortSignal.any([signal, silence.signal]) };
-      const response = await request(leaguePath(league, "stream"), { limit: 1 }, options);
+      // A large league's tables trail its games. This asks to hear when both have caught up.
+      const response = await request(
+        leaguePath(league, "stream"),
+        { limit: 1, other: true },
+        options,
+      );
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
       onConnection(true);
       onChange();

@@ -38,6 +38,7 @@ function navigate() {
   const { path, parameters } = route();
   const place = `${path} ${parameters.id ?? ""}`;
   if (shown?.place !== place) open(path, place);
+  viewSlot.ariaBusy = "true";
   shown.pace.now();
 }
 
@@ -67,8 +68,10 @@ function open(path, place) {
 
 /** Refresh `view`, and return how many milliseconds may pass before the next time. */
 async function refresh(view) {
+  const address = location.hash;
   const outcomes = await Promise.allSettled([banner?.refresh(), view.refresh(route().parameters)]);
   if (!view.element.isConnected) return null;
+  if (address === location.hash) viewSlot.ariaBusy = null;
   const error = outcomes.find((outcome) => outcome.reason)?.reason;
   if (error && !(error instanceof Problem)) reportError(error);
   report(error);

@@ -25,9 +25,9 @@ export function forecastView(league) {
   const toolbar = h(
     "header.toolbar",
     pickers.home.element,
-    h("button.button", { onclick: swap }, "Swap"),
     pickers.away.element,
     h("label", neutralBox, "Neutral site"),
+    h("button.button", { onclick: swap }, "Swap"),
   );
 
   async function refresh({ home, away, neutral }) {

@@ -62,7 +62,9 @@ export function gameCard(league, game) {
   const { home, away, status, forecast } = game;
   const lead = Math.sign(home?.score - away?.score);
   const homeLead = status === "final" ? ({ home: 1, draw: 0, away: -1 }[game.result] ?? lead) : 0;
-  const notes = [game.stage, game.neutral && "neutral", game.played_at && when(game.played_at)];
+  const isAtStake = status === "in_progress" && home.elo_after != null;
+  const time = game.played_at && when(game.played_at);
+  const notes = [game.stage, game.neutral && "neutral", isAtStake ? "Elo if it ended now" : time];
   const line = (side, sideLead) =>
     h(
       "div.side",

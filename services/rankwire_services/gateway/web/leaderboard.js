@@ -129,7 +129,9 @@ function rankingTable({ league, method, rankings }, around, isSearch) {
       ],
       link,
       main.rating(entry.rating),
-      movement === null ? h("span.level", "new") : parts.change(movement?.rating, main.digits),
+      movement
+        ? movement.rating !== 0 && parts.change(movement.rating, main.digits)
+        : h("span.level", "new"),
       [
         other.rating(entry.other?.rating),
         h("small", entry.other?.rank ? `#${count(entry.other.rank)}` : ""),
@@ -140,7 +142,10 @@ function rankingTable({ league, method, rankings }, around, isSearch) {
     const row = { key: team, cells, current: team === around };
     return starts ? [h("tr.section", h("td", { colspan: 7 }, title || "Ranked")), row] : [row];
   });
-  return parts.table(`${main.name} ranking`, columns, rows);
+  const table = parts.table(`${main.name} ranking`, columns, rows);
+  const widest = Math.max(...rankings.map((entry) => count(entry.other?.rank).length));
+  table.style.setProperty("--other-rank", `${widest + 1}ch`);
+  return table;
 }
 
 function section({ status, component }) {

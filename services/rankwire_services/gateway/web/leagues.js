@@ -92,6 +92,7 @@ export function leagueBanner(league) {
       fill(tabs, Object.entries(SECTIONS).map(tab));
     },
     showConnection(isOpen) {
+      if (!isOpen && !connection.hasChildNodes()) return;
       fill(connection, isOpen ? h("span.pill.on", "Live") : h("span.pill", "Reconnecting"));
     },
     async refresh() {

@@ -8,7 +8,7 @@ import { adjust, teamUrl, urlWith } from "./routes.js";
 /** A badge with a team's initials, in a colour that follows from its id. */
 export function crest({ team, name }) {
   const hash = [...team].reduce((sum, c) => Math.imul(sum ^ c.codePointAt(0), 16777619) >>> 0, 7);
-  const words = (name.match(/[\p{L}\p{N}]+/gu) ?? ["?"]).map((word) => [...word]);
+  const words = (name.match(/\p{L}+|\p{N}+/gu) ?? ["?"]).map((word) => [...word]);
   const letters = words.length > 1 ? [words[0][0], words.at(-1)[0]] : words[0].slice(0, 2);
   return h("span.crest", {
     "aria-hidden": "true",

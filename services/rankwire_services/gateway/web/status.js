@@ -23,7 +23,7 @@ const SERIES = [
   },
   {
     title: "Freshness",
-    unit: "age of the oldest of those",
+    unit: "age of the oldest record not yet applied",
     read: (now) => now.lag_seconds,
     format: duration,
   },
