@@ -14,7 +14,7 @@ from benchmarks.harness import Bench
 from tests.servers import Process, Redis, Stack, eventually
 
 SHARDS = 12
-POLL_SECONDS = 0.005
+POLL_SECONDS = 0.01
 STALL_SECONDS = 300
 
 
