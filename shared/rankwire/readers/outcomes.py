@@ -31,7 +31,7 @@ _HIGH_SCORING = 10
 _NUMBER = r"1/2|[0-9]*½|[0-9]+(?:[.,][0-9]+)?"
 _DASH = " ?[-–—−:x] ?"
 _EXTRA_TIME = r"(?:a\.?e\.?t\.?|et|[0-9]?ot|so|n\.v\.)"
-_PENALTIES = r"(?:on )?(?:p|pens?\.?|penalties|pso)"
+_PENALTIES = r"(?:on )?(?:penalties|pens?\.?|pso|p)"
 _SCORE_LINE = (
     rf"^'?(?:\((?<home_kicks>[0-9]+)\) ?)?(?<home>{_NUMBER}){_DASH}(?<away>{_NUMBER})"
     rf"(?: ?\((?<away_kicks>[0-9]+)\))?(?: ?\(?{_EXTRA_TIME}\)?)?"

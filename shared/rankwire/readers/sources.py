@@ -99,7 +99,7 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None
         from charset_normalizer import from_bytes
 
         guess = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-        encoding = guess.encoding if guess else "cp1252"
+        encoding = guess.encoding if guess else "latin_1"
     if encoding:
         try:
             data = data.decode(encoding).encode()

@@ -1,0 +1,216 @@
+"""`rate` and `feed`, as users run them."""
+
+import contextlib
+import http.server
+import json
+import secrets
+import signal
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+from typer.testing import CliRunner
+
+from rankwire.errors import RankwireError
+from rankwire_services.cli import client
+from rankwire_services.cli.main import app
+from tests.readers.samples import CSV, EVENTS
+from tests.servers import RANKWIRE, environment, eventually
+
+SEC = Path(__file__).parents[2] / "examples" / "sec.csv"
+
+
+def run(*arguments, **options):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, **options)
+
+
+def ratings(document):
+    return {entry["team"]: entry["rating"] for entry in document["rankings"]}
+
+
+def rated(*arguments, **options):
+    return ratings(json.loads(run("rate", *arguments, "--format", "json", **options).stdout))
+
+
+class Stored:
+    """A new league on the gateway."""
+
+    def __init__(self, url):
+        self.id = f"files-{secrets.token_hex(4)}"
+        self.url = url
+
+    def get(self, route):
+        return httpx.get(f"{self.url}/v1/leagues/{self.id}/{route}", trust_env=False)
+
+    def ratings(self):
+        reply = self.get("rankings?fresh=true")
+        return ratings(reply.json()) if reply.is_success else None
+
+    def games(self):
+        events = map(json.loads, self.get("export").text.splitlines())
+        return {
+            each["game_id"]: each.get("status", "final") for each in events if "game_id" in each
+        }
+
+    def feed(self, *arguments, **options):
+        return run("feed", *arguments, "--league", self.id, **options)
+
+    @contextlib.contextmanager
+    def following(self, path):
+        command = [RANKWIRE, "feed", path, "--league", self.id, "--follow", "--interval", "0.05"]
+        with subprocess.Popen(command, env=environment(url=self.url)) as process:
+            try:
+                yield
+                process.send_signal(signal.SIGINT)
+                assert process.wait(30) == 0
+            finally:
+                process.kill()
+
+
+@pytest.fixture
+def league(embedded, monkeypatch):
+    monkeypatch.setenv("RANKWIRE_URL", embedded.url)
+    client._client.cache_clear()
+    yield Stored(embedded.url)
+    client._client.cache_clear()
+
+
+@pytest.fixture
+def site():
+    """A web server that gives each of `replies` once, and then `body`."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.times.append(time.monotonic())
+            status, headers, body = (
+                server.replies.pop(0) if server.replies else (200, {}, server.body)
+            )
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.replies, server.times, server.body = [], [], b""
+        server.url = f"http://127.0.0.1:{server.server_port}/scores"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_rate_gives_the_six_team_massey_ranking():
+    expected = {
+        "Bama": 14.175676, "Ole Miss": 8.454955, "A&M": -0.157658, "USC": -0.166667,
+        "LSU": -3.923423, "Mizzou": -18.382883,
+    }  # fmt: skip
+    assert rated(SEC, "--method", "massey") == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_path_may_be_a_url_or_standard_input(site):
+    site.body = SEC.read_bytes()
+    assert rated(site.url) == rated("-", input=site.body) == rated(SEC)
+    site.replies.append((404, {}, b""))
+    with pytest.raises(RankwireError, match=r"/scores: the server answered 404"):
+        rated(f"{site.url}?key=secret")
+
+
+def test_a_bad_row_gives_status_1_after_the_ranking():
+    result = run("rate", "-", "--format", "csv", input=CSV + "2024-03-15,A,B,x,1\n")
+    assert result.exit_code == 1 and len(result.stdout.splitlines()) == 4
+    assert 'standard input line 5: home_score is "x"' in result.stderr
+
+
+def test_set_beats_the_settings_file_which_beats_the_files_own(tmp_path):
+    (settings := tmp_path / "settings.toml").write_text("[elo]\nk = 10\ninitial = 100")
+    options = ("-", "--settings", settings, "--set", "elo.k=0")
+    assert rated(*options, input=EVENTS) == {"A": 1600, "B": 100, "C": 100}
+
+
+def test_a_dry_run_shows_the_first_events_and_needs_no_gateway():
+    result = run("feed", SEC, "--league", "sec", "--dry-run")
+    assert "10 games" in result.stderr
+    assert json.loads(result.stdout.splitlines()[0])["game_id"] == "2024-09-14:lsu:usc:1"
+
+
+def test_feeding_again_changes_nothing_and_replacing_matches_the_edited_file(league):
+    assert league.feed(SEC, "--set", "elo.k=20").exit_code == 0
+    assert league.ratings() == rated(SEC, "--set", "elo.k=20")
+    version = league.get("rankings").json()["version"]
+    assert "10 unchanged" in league.feed(SEC, "--set", "elo.k=20").stderr
+    edited = SEC.read_text().replace("2024-11-02", "2024-10-01").replace("34,0", "0,34")
+    with pytest.raises(RankwireError, match="2024-11-02 USC 44-20 A&M"):
+        league.feed("-", input=edited)
+    assert league.get("rankings").json()["version"] == version
+    league.feed("-", "--replace", input=edited)
+    assert league.ratings() == rated("-", "--set", "elo.k=20", input=edited)
+
+
+def test_an_export_fed_into_another_league_is_the_same_league(league):
+    league.feed("-", input=EVENTS)
+    exported, copy = league.get("export").text, Stored(league.url)
+    copy.feed("-", input=exported)
+    assert copy.get("export").text == exported.replace(league.id, copy.id)
+    assert copy.ratings() == rated("-", input=EVENTS)
+
+
+def test_the_internationals_fed_match_the_internationals_rated(league, data):
+    path = data / "intl_football" / "results.csv.gz"
+    assert "49,520 new" in league.feed(path).stderr
+    assert ratings(league.get("rankings?fresh=true&limit=1000").json()) == rated(path)
+
+
+def test_speed_sends_each_game_when_its_time_comes(league, monkeypatch):
+    sent, post = [], client.post_events
+
+    def noted(events, **options):
+        sent.append((time.monotonic(), len(events)))
+        return post(events, **options)
+
+    monkeypatch.setattr(client, "post_events", noted)
+    league.feed("-", "--speed", 13 * 86_400 * 2, input=CSV)
+    assert [count for _, count in sent] == [1, 2] and sent[1][0] - sent[0][0] > 0.3
+
+
+def test_following_a_file_mirrors_its_edits(league, tmp_path):
+    path = tmp_path / "ladder.csv"
+    versions = [CSV, CSV + "2024-04-01,Bo,José,1,0\n", CSV.replace("03-01", "03-02"), CSV]
+    path.write_text(CSV)
+    with league.following(path):
+        for text in versions:
+            path.write_text(text)
+            expected = rated(path)
+            eventually(lambda expected=expected: league.ratings() == expected)
+        path.unlink()
+        time.sleep(0.5)
+        path.write_text(versions[1])
+        eventually(lambda: "Bo" in league.ratings())
+
+
+def test_following_the_world_cup_takes_games_from_scheduled_to_live_to_final(league, site, data):
+    pre, live, final = sorted((data / "espn").glob("wc2026_*"))
+    site.body = pre.read_bytes()
+    site.replies.append((503, {"Retry-After": "1"}, b""))
+    with league.following(site.url):
+        eventually(lambda: list(league.games().values()) == ["scheduled"] * 3)
+        assert site.times[1] - site.times[0] >= 1
+        early = set(league.games())
+        site.body = live.read_bytes()
+        eventually(lambda: "in_progress" in {league.games()[game] for game in early})
+        site.body = final.read_bytes()
+        eventually(lambda: list(league.games().values()) == ["final"] * 32)
+        version = league.get("rankings").json()["version"]
+        site.replies += [
+            (200, {}, body) for body in (b'{"events":[', live.read_bytes(), pre.read_bytes())
+        ]
+        polls = len(site.times)
+        eventually(lambda: len(site.times) > polls + 5)
+    document = league.get("rankings?fresh=true").json()
+    assert document["version"] == version and ratings(document) == rated(final)
+    assert sum(entry["games"] for entry in document["rankings"]) == 2 * 32

@@ -1,0 +1,110 @@
+"""What feeding a file sends to a league that has games already."""
+
+import pytest
+
+from rankwire.ratings.games import Batch
+from rankwire.readers.mirror import ConflictError, Mirror
+from tests.readers.samples import EVENTS, reading_of, scoreboard
+
+HEADER = "date,home,away,score\n"
+ROWS = ["2024-03-01,A,B,1-0\n", "2024-03-05,B,C,2-0\n", "2024-03-09,C,A,3-0\n"]
+FILE = HEADER + "".join(ROWS)
+
+
+@pytest.fixture
+def mirror():
+    return Mirror("x", reading_of(FILE).batches)
+
+
+def feed(mirror, *contents, **choices):
+    changes = mirror.changes(reading_of(*contents, spellings=mirror.teams()), **choices)
+    return {kind: count for kind, count in changes.counts.items() if count}
+
+
+def test_unchanged_rows_send_nothing(mirror):
+    changes = mirror.changes(reading_of(FILE.lower(), spellings=mirror.teams()))
+    assert len(Batch(changes.games, changes.directives)) == 0
+
+
+def test_an_edited_row_is_a_correction_even_if_its_teams_change_places(mirror):
+    assert feed(mirror, FILE.replace("B,C,2-0", "C,B,1-1")) == {"updated": 1, "unchanged": 2}
+
+
+def test_overlapping_files_count_a_game_once(mirror):
+    later = HEADER + ROWS[2] + "2024-03-12,A,B,1-0"
+    assert feed(mirror, FILE, later) == {"new": 1, "unchanged": 3}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("03-05", "03-06"), ("B,C", "B,D"), ("03-09", "03-07"), ("03-01", "03-02")]
+)
+def test_a_changed_date_or_team_stops_until_the_user_chooses(old, new):
+    def fed(**choices):
+        return feed(Mirror("x", reading_of(FILE).batches), FILE.replace(old, new), **choices)
+
+    with pytest.raises(ConflictError, match=r"(?s)1 game.*  2024-03-0.*--replace.*--add"):
+        fed()
+    assert fed(replacing=True) == {"new": 1, "voided": 1, "unchanged": 2}
+    assert fed(adding=True) == {"new": 1, "unchanged": 2}
+
+
+def test_other_games_within_the_same_dates_are_simply_added(mirror):
+    assert feed(mirror, FILE.replace("A", "X").replace("B", "Y")) == {"new": 3}
+
+
+def test_the_same_games_under_other_ids_stop(mirror):
+    with pytest.raises(ConflictError):
+        feed(mirror, f"id,{HEADER}7,{ROWS[0]}")
+
+
+def test_ids_that_start_again_in_a_new_file_overwrite_nothing():
+    mirror = Mirror("x", reading_of(f"id,{HEADER}1,{ROWS[0]}").batches)
+    with pytest.raises(ConflictError, match="--column id="):
+        feed(mirror, f"id,{HEADER}1,{ROWS[1]}")
+
+
+def test_a_second_file_without_dates_overwrites_nothing():
+    mirror = Mirror("x", reading_of("winner,loser\nA,B\nB,C").batches)
+    with pytest.raises(ConflictError, match="Without dates"):
+        feed(mirror, "winner,loser\nB,A", adding=True)
+
+
+def test_a_typo_or_an_unreadable_file_voids_nothing(mirror):
+    assert feed(mirror, FILE.replace("2-0", "2-o"), replacing=True) == {"unchanged": 2}
+    with pytest.raises(ConflictError, match=r"b\.csv is unreadable"):
+        feed(mirror, FILE.replace(ROWS[1], ""), "", replacing=True)
+
+
+def test_only_replacing_takes_a_result_back_and_later_edits_still_count(mirror):
+    blanked = FILE.replace("2-0", "")
+    assert feed(mirror, blanked) == {"stale": 1, "unchanged": 2}
+    assert feed(mirror, blanked, replacing=True) == {"updated": 1, "unchanged": 2}
+    assert feed(mirror, FILE, replacing=True) == {"updated": 1, "unchanged": 2}
+    assert feed(mirror, FILE) == {"unchanged": 3}
+
+
+def test_a_delete_goes_first_and_only_what_follows_it_is_sent(mirror):
+    first, *rest = EVENTS.splitlines()
+    text = "\n".join([rest[-1], '{"type":"delete","league":"club"}', first, rest[-2]])
+    changes = mirror.changes(reading_of(text))
+    assert [type(event).__name__ for event in changes.directives] == ["DeleteEvent", "LeagueEvent"]
+    assert len(changes.games) == 1
+
+
+def test_a_scoreboard_sends_only_news_and_a_stale_reply_undoes_nothing():
+    def live(clock, scores):
+        return scoreboard("FIRST_HALF", "in", scores, period=1, clock=clock)
+
+    mirror = Mirror("x", [])
+    replies = [
+        (live(60, "00"), "new"),
+        (live(120, "00"), "unchanged"),
+        (live(180, "10"), "updated"),
+        (live(120, "00"), "stale"),
+        (scoreboard(scores="21"), "updated"),
+        (live(180, "10"), "stale"),
+        (scoreboard(scores="22"), "updated"),
+        (scoreboard(scores="21"), "stale"),
+    ]
+    assert [feed(mirror, reply) for reply, _ in replies] == [{kind: 1} for _, kind in replies]
+    assert not mirror.changes(reading_of(scoreboard())).directives
