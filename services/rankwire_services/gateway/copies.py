@@ -120,7 +120,8 @@ class Copy:
         last = [made for method in methods if (made := self._latest.get(method))]
         if self.large and not fresh and before is None and len(last) == len(methods):
             overdue = [made.overdue_seconds for made in last]
-            if max(overdue) < _GRACE_SECONDS + REST * sum(made.seconds for made in last):
+            grace = _GRACE_SECONDS + REST * sum(made.seconds for made in last)
+            if max(overdue) < grace or methods in self._refreshes:
                 self.used_at = time.monotonic()
                 if min(overdue) > 0 and methods not in self._refreshes:
                     self._refreshes[methods] = asyncio.create_task(self._refresh(methods))

@@ -33,6 +33,7 @@ HISTORY_BYTES = 4 << 20
 RESUME_SECONDS = 60
 """How long a league is followed after its last subscriber left."""
 _WRITE_BYTES = 64 << 10
+_ROUND_SECONDS = 100e-6  # For each subscriber: about twice what a write to it costs.
 _STEP_BYTES = 200  # What a step costs beside its events.
 _LEAST_TEAM_BYTES = len(b'{"team":"a","rating":0.0},')
 
@@ -64,7 +65,8 @@ class Channel:
         """Fire it when the league may have changed."""
         self._loop = asyncio.get_running_loop()
         self._changed = Signal()
-        self._closed = self._syncing = False
+        self._closed = self._syncing = self._owed = False
+        self._round: asyncio.TimerHandle | None = None
         self._follower: asyncio.Task[None] | None = None
         self._steps: deque[_Step] = deque()
         self._end = 0
@@ -93,7 +95,7 @@ class Channel:
 
     def tick(self) -> None:
         """Let subscribers see whether a heartbeat is due."""
-        self._changed.fire()
+        self._announce()
 
     def close(self) -> None:
         """End the subscriptions."""
@@ -203,7 +205,7 @@ class Channel:
             for view in views:
                 chosen = [tables[method] for method in methods(view.method, view.other)]
                 self._rankings[view] = self._ranking(view, chosen)
-            self._changed.fire()
+            self._announce()
 
         def rank() -> None:
             # Queued while the copy is held, so it takes its place between the right two steps.
@@ -220,9 +222,23 @@ class Channel:
             self._bytes += len(step.events) + _STEP_BYTES
         while self._bytes > (HISTORY_BYTES if step else 0):
             self._bytes -= len(self._steps.popleft().events) + _STEP_BYTES
-        self._changed.fire()
+        self._announce()
         if not self._syncing:  # A request made this sync, and a ranking is owed for it.
             self.woken.fire()
+
+    def _announce(self) -> None:
+        """Wake the subscribers. A crowd is woken less often, or it would starve the posts."""
+        if self._round:
+            self._owed = True
+        else:
+            self._changed.fire()
+            if (seconds := sum(self.views.values()) * _ROUND_SECONDS) > 0.001:
+                self._round = self._loop.call_later(seconds, self._end_round)
+
+    def _end_round(self) -> None:
+        owed, self._owed, self._round = self._owed, False, None
+        if owed:
+            self._announce()
 
     # The rest runs on the thread that holds the copy.
 
