@@ -5,10 +5,6 @@ COPY . .
 RUN python -m venv /opt/rankwire
 RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/rankwire/bin/pip install --disable-pip-version-check -c constraints.txt .
-# numba ties a compiled kernel to its file's exact mtime, and a layer keeps only whole seconds.
-RUN package=$(echo /opt/rankwire/lib/python3*/site-packages/rankwire) \
-    && find "$package" -name '*.py' -exec touch -d "@$(date +%s)" {} + \
-    && /opt/rankwire/bin/python -m compileall -q "$package"
 
 FROM python:3.11.14-slim-bookworm
 RUN useradd --uid 10001 --create-home rankwire
@@ -17,7 +13,8 @@ COPY --from=build /opt/rankwire /opt/rankwire
 ENV PATH=/opt/rankwire/bin:$PATH NUMBA_CACHE_DIR=/home/rankwire/kernels PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /home/rankwire
-RUN python -c "from rankwire_services.runtime.warm_up import warm_up; warm_up()"
+RUN python -c "from rankwire_services.runtime.warm_up import warm_up; warm_up()" \
+    && python -c "from rankwire_services.gateway.games import warm_up; warm_up()"
 EXPOSE 7400
 ENTRYPOINT ["rankwire"]
 CMD ["--help"]

@@ -24,7 +24,7 @@ from grafana_foundation_sdk.models.dashboard import (
 
 FOLDER = Path(__file__).with_name("dashboards")
 _SOURCE = DataSourceRef(type_val="prometheus", uid="prometheus")
-_Panel = stat.Panel | timeseries.Panel
+_Rows = Mapping[str, Sequence[stat.Panel | timeseries.Panel]]
 
 
 def rate(counter: str, by: str = "") -> str:
@@ -45,7 +45,7 @@ def mean(histogram: str) -> str:
 
 
 def figure(
-    title: str, meaning: str, query: str, unit: str = "short", *, colors: Mapping[float, str] = {}
+    title: str, meaning: str, query: str, unit: str = "short", *, colors: Mapping[int, str] = {}
 ) -> stat.Panel:
     """One number. `colors` gives the color from each value up, the lowest first."""
     steps = [Threshold(value or None, color) for value, color in (colors or {0: "blue"}).items()]
@@ -85,7 +85,7 @@ def chart(title: str, meaning: str, queries: Mapping[str, str], unit: str) -> ti
     return panel
 
 
-def board(name: str, rows: Mapping[str, Sequence[_Panel]]) -> str:
+def board(name: str, rows: _Rows) -> str:
     """The dashboard as JSON. `rows` is by title."""
     others = dashboard.DashboardLink("Rankwire").type(DashboardLinkType.DASHBOARDS)
     others.build().placement = None  # The SDK's default hides the link in a menu.
@@ -112,7 +112,7 @@ _LAG = "max(rankwire_lag_seconds)"
 _UNPUBLISHED = "max(rankwire_unpublished_age_seconds)"
 
 # fmt: off
-_PIPELINE = {
+_PIPELINE: _Rows = {
     "Are the rankings fresh?": [
         figure("Alerts firing", "Each has an entry in docs/runbook.md.",
                'count(ALERTS{alertname=~"Rankwire.+", alertstate="firing"}) or vector(0)',
@@ -168,7 +168,7 @@ _PIPELINE = {
     ],
 }
 
-_MODELS = {
+_MODELS: _Rows = {
     "Are the rankings right?": [
         figure("Leagues", "Over all processors.", "sum(rankwire_leagues)"),
         figure("Broken leagues", "Their events go to the dead letters.",

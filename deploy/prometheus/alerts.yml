@@ -54,13 +54,16 @@ groups:
 
   - name: rankwire-pipeline
     rules:
-      - alert: RankwireNoPartitions
-        expr: sum(rankwire_partitions) == 0
+      # The usual count is a median, because a partition can count twice while it moves.
+      - alert: RankwirePartitionsMissing
+        expr: |
+          sum(rankwire_partitions) < quantile_over_time(0.5, sum(rankwire_partitions)[1d:1m])
+          or sum(rankwire_partitions) == 0
         for: 3m
         labels: { severity: critical }
         annotations:
-          summary: No processor has loaded a partition, so no event is applied.
-          runbook: docs/runbook.md#rankwirenopartitions
+          summary: Only {{ $value }} partitions are loaded. Events on the others wait.
+          runbook: docs/runbook.md#rankwirepartitionsmissing
 
       - alert: RankwireLagging
         expr: max(rankwire_lag_seconds) > 30

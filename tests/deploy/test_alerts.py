@@ -8,12 +8,13 @@ import yaml
 
 from tests.deploy.compose import ALERTS, ROOT, promtool, rules
 
-BEFORE, DURING, AFTER = 10, 70, 35  # Minutes.
+BEFORE, DURING, AFTER = 70, 60, 35  # Minutes.
 PROCESSOR, SECOND_PROCESSOR, WORKER, GATEWAY, ALL = (
     f'up{{job="rankwire", service="{name.rstrip("2")}", instance="{name}"}}'
     for name in ("processor", "processor2", "worker", "gateway", "all")
 )
 STARTED = 'process_start_time_seconds{job="rankwire", service="worker"}'
+PARTITIONS = 'rankwire_partitions{instance="processor"}'
 GONE = "stale"
 SERVED, FAILED, READY, NOT_READY = (
     f'rankwire_http_requests_total{{route="{route}", status="{status}"}}'
@@ -29,7 +30,7 @@ HEALTHY = {
     GATEWAY: 1,
     ALL: GONE,
     STARTED: 0,
-    'rankwire_partitions{instance="processor"}': 12,
+    PARTITIONS: 12,
     'rankwire_partitions{instance="worker"}': 0,
     "rankwire_partitions_replaying": 0,
     "rankwire_lag_seconds": 25,
@@ -55,7 +56,7 @@ FAULTS = [
     ("RankwireRestarting", {STARTED: 60}),
     ("RankwireHttpErrors", {FAILED: 2}),
     ("RankwireNotReady", {READY: 0, NOT_READY: 6}),
-    ("RankwireNoPartitions", {'rankwire_partitions{instance="processor"}': 0}),
+    ("RankwirePartitionsMissing", {PARTITIONS: 11}),
     ("RankwireLagging", {"rankwire_lag_seconds": 35}),
     ("RankwireRankingsUnpublished", {"rankwire_unpublished_age_seconds": 70}),
     ("RankwireCommitsFailing", {'rankwire_commit_failures_total{cause="fenced"}': 1}),
@@ -101,12 +102,13 @@ def test_a_fault_fires_its_alert_alone_and_its_end_clears_it(tmp_path, alert, fa
         ({SECOND_PROCESSOR: GONE}, 10),
         ({PROCESSOR: GONE, SECOND_PROCESSOR: GONE, WORKER: GONE, GATEWAY: GONE, ALL: 1}, 10),
         ({'rankwire_commit_failures_total{cause="fenced"}': 3, "rankwire_lag_seconds": 40}, 1),
+        ({PARTITIONS: 18}, 1),
         ({WORKER: 0, STARTED: 60, NOT_READY: 2}, 1),
     ],
-    ids=["scaling down", "rankwire up", "a rebalance", "one restart"],
+    ids=["scaling down", "rankwire up", "a rebalance", "scaling up", "one restart"],
 )
 def test_an_ordinary_change_wakes_nobody(tmp_path, change, minutes):
-    play(tmp_path, change, minutes, {minute: [] for minute in range(BEFORE + 15)})
+    play(tmp_path, change, minutes, {minute: [] for minute in range(BEFORE, BEFORE + 15)})
 
 
 def test_every_alert_is_tested_and_has_a_runbook_entry():

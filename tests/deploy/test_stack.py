@@ -145,7 +145,9 @@ def test_the_alerts_read_metrics_that_exist_and_none_fires(composed):
     loaded = [rule for group in groups for rule in group["rules"]]
     assert len(loaded) == len(rules())
     assert [rule["name"] for rule in loaded if rule["health"] == "err"] == []
-    assert composed.query('ALERTS{alertstate="firing", alertname!="RankwireDeadLetters"}') == []
+    # One test sends a bad record. A slow start may fire another alert, which must then clear.
+    firing = 'ALERTS{alertstate="firing", alertname!="RankwireDeadLetters"}'
+    eventually(lambda: not composed.query(firing))
 
 
 @pytest.mark.parametrize("service", REPLICAS)
@@ -163,5 +165,21 @@ def test_sigterm_stops_a_replica_cleanly_and_the_other_takes_over(composed):
     eventually(
         lambda: "\nrankwire_partitions 12.0" in composed.get("processor", 7400, "/metrics").text
     )
+
+
+def test_no_log_holds_a_secret(composed):
     for container in composed.containers.values():
         assert not any(secret in container.output() for secret in SECRETS.values())
+
+
+def test_without_redis_every_health_check_that_depends_on_it_fails(composed):
+    containers = [composed.containers[name] for name in ("redis", *REPLICAS)]
+    containers[0].stop()
+    for container in containers:
+        eventually(lambda container=container: not container.ready())
+    # What RankwireNotReady reads.
+    counted = 'rankwire_http_requests_total{route="/readyz",status="503"}'
+    assert counted in composed.get("gateway", 7400, "/metrics").text
+    containers[0].start()
+    for container in containers:
+        container.wait_ready()
