@@ -88,7 +88,8 @@ def chart(title: str, meaning: str, queries: Mapping[str, str], unit: str) -> ti
 def board(name: str, rows: _Rows) -> str:
     """The dashboard as JSON. `rows` is by title."""
     others = dashboard.DashboardLink("Rankwire").type(DashboardLinkType.DASHBOARDS)
-    others.build().placement = None  # The SDK's default hides the link in a menu.
+    # The SDK's default hides the link in a menu.
+    others.build().placement = None  # type: ignore[assignment]
     result = (
         dashboard.Dashboard(f"Rankwire {name}")
         .uid(f"rankwire-{name}")
