@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.servers import RANKWIRE, environment
+from tests.gateway.api import League, client
+from tests.servers import RANKWIRE, Embedded, environment
 
 HOSTILE = ["=1+1", "\x1b[31m[red]<script>"]
 
@@ -58,6 +59,23 @@ def test_watch_gives_json_lines_in_a_pipe_and_ends_with_it(league, embedded):
             assert watch.stderr.read() == b""
         finally:
             watch.kill()
+
+
+def test_watch_outlasts_a_restart(tmp_path):
+    with Embedded(tmp_path / "data") as server, client(server) as http:
+        league = League(http)
+        league.post(league.game(1))
+        command, env = [RANKWIRE, "watch", league.id], environment(url=server.url)
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE) as watch:
+            try:
+                events = map(json.loads, watch.stdout)
+                assert next(events)["total"] == 2
+                assert server.terminate() == 0
+                server.start()
+                league.post(league.game(2, "C", "D"))
+                assert any(event.get("total") == 4 for event in events)
+            finally:
+                watch.kill()
 
 
 def test_watch_redraws_a_table_in_a_terminal(league, embedded):

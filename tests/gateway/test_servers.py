@@ -13,13 +13,13 @@ def test_records_fit_and_the_status_follows_a_processor_elsewhere(stack):
         games = [league.game(n, f"h{n % 50}", f"a{n % 50}") for n in range(20_000)]
         padded = league.game("padded", notes="x" * 2_000_000)
         assert http.post("/v1/events", json=[*games, padded, {}]).status_code == 202
-        sizes = [len(record.value()) for record in stack.read("events")]
-        assert max(sizes) <= MAX_RECORD_BYTES < sum(sizes)
-
         behind = http.get("/v1/status").json()
-        assert (behind["lag_records"], behind["events"]) == (len(sizes), 0)
         assert behind["lag_seconds"] > 0
         stack.serve("processor")
+        sizes = [len(record.value()) for record in stack.read("events")]
+        assert max(sizes) <= MAX_RECORD_BYTES < sum(sizes)
+        assert (behind["lag_records"], behind["events"]) == (len(sizes), 0)
+
         stack.send([b"oops"])
         league.post(league.game("last"))
         stack.wait_applied()

@@ -79,7 +79,7 @@ def forecast(
             ]
         )
     else:
-        headings = f"{game['home_name']} win", "Draw", f"{game['away_name']} win "
+        headings = "Home win", "Draw", "Away win"
         rows = [
             {"Model": name.title()}
             | {head: f"{model[field]:.1%}" for head, field in zip(headings, _ODDS, strict=True)}

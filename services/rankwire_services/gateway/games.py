@@ -144,7 +144,8 @@ def _seasons(league: League, rows: Rows) -> Ints:
     if len(starts):
         by_date = np.searchsorted(starts, rows["played_at"], side="right")
         seasons = np.where(seasons == NO_SEASON, by_date, seasons)
-    return np.maximum(seasons, league.elo.season).astype(np.int64)
+    running: Ints = np.maximum(seasons, league.elo.season, dtype=np.int64)
+    return running
 
 
 def _odds(forecasters: Forecasters, teams: Ints, neutral: Any, season: int) -> list[Odds]:
