@@ -10,14 +10,20 @@ import pytest
 from playwright.sync_api import expect
 
 from rankwire_services.cli import simulation
-from tests.servers import Embedded, eventually
+from tests.servers import RANKWIRE, Embedded, Process, environment, eventually
 from tests.web.games import post
 
 NOW = 1_800_000_000
 
 
-def test_the_demo_ranks_the_sec_teams_and_then_plays_live(page, tmp_path):
-    with Embedded(tmp_path / "data") as gateway:
+def test_the_demo_ranks_the_sec_teams_and_then_plays_live(page, tmp_path, request):
+    gateway = Embedded(tmp_path / "data")
+    with Process([RANKWIRE, "demo"], tmp_path / "demo.log", environment(url=gateway.url)) as demo:
+        eventually(lambda: "The demo waits for it" in demo.output())
+        request.addfinalizer(gateway.stop)
+        gateway.start()
+        eventually(lambda: "Watch it at" in demo.output(), 60)
+    with gateway:
         long_ago = time.time() - 86_400
         left_open = simulation.current(long_ago)[-1]
         post(gateway, "simulated", left_open.event(long_ago))
@@ -36,9 +42,11 @@ def test_the_demo_ranks_the_sec_teams_and_then_plays_live(page, tmp_path):
         expect(page.locator(".board td.name")).to_have_count(16)
         expect(page.locator(".game.in_progress").first).to_be_visible()
         url = f"{gateway.url}/v1/leagues/simulated/games?status=scheduled"
-        scheduled = [game["game_id"] for game in httpx.get(url, trust_env=False).json()["games"]]
-        assert scheduled
-        assert left_open.id not in scheduled
+
+        def scheduled():
+            return [game["game_id"] for game in httpx.get(url, trust_env=False).json()["games"]]
+
+        eventually(lambda: scheduled() and left_open.id not in scheduled())
         assert gateway.terminate() == 0
 
 

@@ -90,8 +90,9 @@ function profile(team) {
       standing("elo"),
       standing("massey"),
       parts.stat("W–D–L", team.elo ? record(team.elo) : "–", plural(team.total, "game")),
-      massey?.offence != null && parts.stat("Offence", fixed(massey.offence, 2), "Massey"),
-      massey?.defence != null && parts.stat("Defence", fixed(massey.defence, 2), "Massey"),
+      massey?.offence != null && parts.stat("Offence", fixed(massey.offence, 2), "Part of Massey"),
+      massey?.defence != null &&
+        parts.stat("Defence", fixed(massey.defence, 2), "Higher is better"),
       massey?.schedule != null &&
         parts.stat("Schedule", signed(massey.schedule, 2), "Mean opponent"),
     ),
@@ -111,7 +112,7 @@ function points(games) {
     label: when(game.played_at),
     note: `${game.outcome} ${score(game)} v ${game.opponent_name}`,
   });
-  const start = { y: first.elo_before, label: day(first.played_at), note: "before the game" };
+  const start = { y: first.elo_before, label: `Before ${day(first.played_at)}` };
   return [start, ...games.map(after).reverse()];
 }
 
