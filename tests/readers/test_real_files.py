@@ -8,11 +8,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from rankwire.events import LeagueEvent, Stamp
-from rankwire.ratings.games import Batch
-from rankwire.ratings.league import League
+from rankwire.events import LeagueEvent
 from rankwire.ratings.ranking import rank
-from rankwire.readers import ReadOptions, read
+from rankwire.readers import ReadOptions, read_league
 
 ADVANTAGE = 50  # So that a wrong venue shows.
 
@@ -119,7 +117,7 @@ PLAIN = {
 def plain_elo(games):
     ratings = defaultdict(lambda: 1500.0)
     for _, first, second, lead, venue in sorted(games, key=lambda game: game[0]):
-        first, second = first.lower(), second.lower()
+        first, second = (" ".join(team.lower().split()) for team in (first, second))
         gap = ratings[first] - ratings[second] + ADVANTAGE * venue
         gain = 32 * ((lead > 0) + (lead == 0) / 2 - 1 / (1 + 10 ** (-gap / 400)))
         ratings[first] += gain
@@ -133,10 +131,8 @@ def test_a_real_file_gives_the_games_and_ratings_of_a_plain_reading(data, patter
     assert paths
     for path in paths:
         teams = path.with_name("nflteams.txt") if "massey" in pattern else None
-        reading = read(path, ReadOptions(teams=teams))
         settings = LeagueEvent("x", settings={"elo": {"home_advantage": ADVANTAGE}})
-        league = reading.add_to(League())
-        league.add(Batch(directives=[(Stamp(0, 0), settings)]))
+        league, reading = read_league([path], ReadOptions(teams=teams), settings, elo_only=True)
         games = list(PLAIN[pattern](path))
         assert not reading.problems and len(league.plays) == len(games)
         ratings = {each["team"].lower(): each["rating"] for each in rank(league).entries()}

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import random
 import re
 from collections import Counter
 from datetime import date, datetime
@@ -15,7 +16,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rankwire.errors import RankwireError
-from rankwire.readers import read, read_frame
+from rankwire.events import LeagueEvent
+from rankwire.ratings.ranking import rank
+from rankwire.readers import ReadOptions, ledgerless, read, read_frame, read_league
+from rankwire.readers.sources import Source
 from tests.readers.samples import (
     CSV,
     GAMES,
@@ -85,9 +89,13 @@ def test_a_frame_may_have_columns_of_any_type():
         ("home,away,result\nA,B,H", {"result": "home"}),
         ("home,away,result\nA,B,2", {"result": "away"}),
         ("team1,team2,result\nX,Y,A", {"result": "away"}),
+        ("Team A,Team B,Winner\nX,Y,A", {"result": "home"}),
+        ("Team A,Team B,Winner\nX,Y,Team B", {"result": "away"}),
+        ("home,away,venue,result\nX,Y,Away,D", {"result": "draw"}),
         ("player1,player2,winner\nA,B,a", {"result": "home"}),
         ("home,away,score,winner\nA,B,1-1,B", {"home_score": 1, "away_score": 1, "result": "away"}),
-        ("home,away,score\nA,B,1-1 (4-3 pens)", {"home_score": 1, "away_score": 1, "result": "home"}),
+        ("home,away,score\nA,B,1-1 (4-3 pens)",
+         {"home_score": 1, "away_score": 1, "result": "home"}),
         ("home,away,score\nA,B,postponed", {"status": "scheduled"}),
         ("home,away,score,status\nA,B,0-0,Postponed", {"status": "scheduled"}),
         ("home,away,score,status\nA,B,,Cancelled", {"status": "void"}),
@@ -97,7 +105,8 @@ def test_a_frame_may_have_columns_of_any_type():
         ("winner,loser\nB,A", {"result": "away", "neutral": True}),
         ("winner,loser,score\nA,B,6-4 3-6 7-6(2)", {"result": "home", "neutral": True}),
         ("winner,,loser,ptsw,ptsl\nB,@,A,3,1", {"home_score": 1, "away_score": 3}),
-        ("home,away,result,season,neutral\nA,B,D,2023/24,Y", {"result": "draw", "season": 2023, "neutral": True}),
+        ("home,away,result,season,neutral\nA,B,D,2023/24,Y",
+         {"result": "draw", "season": 2023, "neutral": True}),
     ],
 )  # fmt: skip
 def test_an_outcome_is_read_however_it_is_written(text, expected):
@@ -283,3 +292,25 @@ def test_ids_and_sequences_match_a_plain_count(rows):
         assert [event["home"], event["away"], event.get("sequence", 0)] == [*pair, seen[day]]
         seen.update([day, (day, frozenset(pair))])
         assert re.fullmatch(f"{day}:.*:{seen[day, frozenset(pair)]}", event["game_id"])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_elo_without_a_ledger_is_the_same_to_the_bit(seed, monkeypatch):
+    monkeypatch.setattr(ledgerless, "_ROWS_AT_ONCE", 16)
+    pick = random.Random(seed).choice
+    days = [pick([f"202{n % 4}-0{pick('159')}-01"] * 9 + ["2999-01-01", "x"]) for n in range(200)]
+    rows = [
+        f"{day},{pick('ABCDE')},{pick('ABCDE')},{pick(['2-0', '1-1', '0-3', '', 'x'])},"
+        f"{pick('YN')},{pick('pq')},{pick('pq')}\n"
+        for day in (days, sorted(days), sorted(days)[::-1])[seed % 3]
+    ]
+    files = [Source("a", f"date,home,away,score,neutral,h_conf,a_conf\n{''.join(rows)}".encode())]
+    elo = {"home_advantage": 60, "margin": "goals", "regress": 0.3, "regress_to": "group"}
+    event = LeagueEvent("x", settings={"elo": elo, "season_start": "07-01"})
+    (quick, told), (whole, expected) = (
+        read_league(files, ReadOptions(), event, elo_only=only) for only in (True, False)
+    )
+    assert len(quick.ledger) == 0 < len(whole.ledger)
+    assert (told.summaries, told.problems) == (expected.summaries, expected.problems)
+    for before in (None, 1_660_000_000_000_000):
+        assert rank(quick, before=before).document() == rank(whole, before=before).document()

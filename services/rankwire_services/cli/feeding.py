@@ -43,7 +43,7 @@ class Feeder:
             raise RankwireError("Name the league to feed with --league.")
         mirror = mirror or fetch_mirror(check_league(league))
         if not self._rounds:
-            inputs.configure(reading)
+            reading.configure(inputs.league_event())
         ids = None if self._fed is None else _ids(reading)
         changes = mirror.changes(
             reading, replacing=self.replacing, adding=self.adding,

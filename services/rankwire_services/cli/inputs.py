@@ -122,40 +122,38 @@ class Inputs:
         `said` holds what the last call said, which is not said again.
         """
         from rankwire.readers import read
-        from rankwire_services.cli.output import tell
         from rankwire_services.cli.progress import progress
 
         options = replace(self.read_options(), spellings=spellings)
         with progress("Reading") as bar:
-            reading = read(paths or self.paths, options, lambda f: bar.describe(f"Reading {f}"))
+            reading = read(paths or self.paths, options, bar.describe)
+        self._report(reading, set() if said is None else said)
+        return reading
+
+    def load(self, *, elo_only: bool = False) -> "League":
+        """The league that the files and the settings make. See `read_league` for `elo_only`."""
+        from rankwire.readers import read_league
+        from rankwire_services.cli.progress import progress
+
+        options, settings = self.read_options(), self.league_event()
+        with progress("Reading") as bar:
+            league, reading = read_league(
+                self.paths, options, settings, elo_only=elo_only, on_file=bar.describe
+            )
+        self._report(reading, set())
+        league.id = self.league or reading.league or _league_named_after(self.paths[0])
+        return league
+
+    def _report(self, reading: "Reading", said: set[str]) -> None:
+        from rankwire_services.cli.output import tell
+
         messages = [*reading.summaries, *reading.notices, *map(str, reading.problems)]
-        said = set() if said is None else said
         for message in messages:
             if message not in said:
                 tell(message)
         said.clear()
         said.update(messages)
         self.failed |= bool(reading.problems)
-        return reading
-
-    def configure(self, reading: "Reading") -> None:
-        """Put the options' settings after all that was read, so that they replace any there."""
-        from rankwire.events import Stamp
-
-        if event := self.league_event():
-            reading.batches[-1].directives.append((Stamp(0, 2**62), event))
-
-    def load(self) -> "League":
-        """The league that the files and the settings make."""
-        from rankwire.ratings.league import League
-        from rankwire_services.cli.progress import progress
-
-        self.league_event()  # A mistake in the options should not wait for a long read.
-        reading = self.read()
-        self.configure(reading)
-        league = League(self.league or reading.league or _league_named_after(self.paths[0]))
-        with progress("Rating"):
-            return reading.add_to(league)
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:

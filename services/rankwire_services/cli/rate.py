@@ -37,7 +37,7 @@ def rate(
     from rankwire_services.cli.output import print_ranking
 
     time = None if before is None else parse_time(before)
-    ranking = rank(inputs.load(), method.value, time)
+    ranking = rank(inputs.load(elo_only=method == Method.elo), method.value, time)
     return print_ranking(ranking.document(limit=top if form == Format.table else None), form)
 
 

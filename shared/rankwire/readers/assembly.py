@@ -1,20 +1,19 @@
 """Listings to batches: one set of teams across the files, and an id and a sequence for each row."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from rankwire.errors import RankwireError
-from rankwire.events import Directive, Stamp, TeamEvent
+from rankwire.events import TeamEvent
 from rankwire.limits import MAX_NAME_BYTES
 from rankwire.ratings.games import AWAY_WIN, FINAL, HOME_WIN, NO_SEASON, NO_TEXTS, Batch, Games
 from rankwire.ratings.names import ABSENT
 from rankwire.ratings.texts import Texts
 from rankwire.readers.events import LEAGUE
-from rankwire.readers.listing import AWAY, NEUTRAL, Listing, summary
+from rankwire.readers.listing import AWAY, NEUTRAL, Listing
 from rankwire.readers.meetings import UNDATED, as_texts, count_meetings, make_ids
 from rankwire.readers.report import Report, counted, listed, quoted
 from rankwire.readers.table import Array, Table
@@ -22,17 +21,8 @@ from rankwire.readers.teams import Teams, unite
 from rankwire.times import DAY
 
 
-@dataclass(frozen=True, slots=True)
-class Assembled:
-    batch: Batch
-    withheld: list[str]
-    """The ids of the bad rows."""
-
-
-def assemble(
-    listings: Sequence[Listing], spellings: Sequence[str], report: Report, now: int
-) -> list[Assembled]:
-    """One batch for each listing. Raises RankwireError if they cannot be one league."""
+def prepare(listings: Sequence[Listing], spellings: Sequence[str], report: Report) -> Teams:
+    """Fill in each listing's teams and order. Raises RankwireError if they are not one league."""
     undated = [each for each in listings if "played_at" not in each.columns]
     if undated and len(undated) < len(listings):
         raise RankwireError(
@@ -46,16 +36,42 @@ def assemble(
         listing.columns |= {"home": next(numbers), "away": next(numbers)}
         listing.team_events += _groups(listing, teams)
         _seat_teams(listing)
-    # Without dates, only the order of the files can tell one's meetings from the next one's.
-    counts = _count_undated(listings) if undated else list(map(_count, listings))
+        if not undated:
+            _count(listing)
+    if undated:
+        _count_undated(listings)
     _refuse_reused_ids(listings)
-    names = as_texts(teams.names)
-    assembled = [
-        _batch(listing, teams, names, *each, now)
-        for listing, each in zip(listings, counts, strict=True)
-    ]
-    report.summaries += map(summary, listings)
-    return assembled
+    return teams
+
+
+def as_batch(listing: Listing, teams: Teams, now: int) -> tuple[Batch, list[str]]:
+    """The listing's valid events, and the ids of its bad rows."""
+    table, columns = listing.table, dict(listing.columns)
+    ids, stages = _ids(listing, teams), NO_TEXTS
+    if cells := listing.stages:
+        stages = as_texts(cells.values)
+        columns["stage"] = cells.spread(np.where(cells.blank, ABSENT, np.arange(len(stages))))
+    games = Games.of(ids, as_texts(teams.names), stages, **columns)
+    valid, reasons = games.checked(now)
+    reject_invalid(table, reasons)
+    bad = np.flatnonzero(table.bad)
+    if len(bad) > len(reasons):
+        valid = games.take(np.flatnonzero(~table.bad))
+    return Batch(valid, listing.directives()), ids.take(bad).tolist() if len(bad) else []
+
+
+def reject_invalid(table: Table, reasons: Mapping[int, str]) -> None:
+    """Report what `Games.checked` found."""
+
+    def explained(row: int) -> str:
+        roles = [role for role in ("date", "home", "away") if role in table.cells]
+        return f"{reasons[row]} ({', '.join(table.shown(role, row) for role in roles)})"
+
+    by_reason = defaultdict(list)
+    for row in sorted(reasons):
+        by_reason[reasons[row]].append(row)
+    for rows in by_reason.values():
+        table.reject(np.array(rows), explained)
 
 
 def _seat_teams(listing: Listing) -> None:
@@ -74,70 +90,41 @@ def _seat_teams(listing: Listing) -> None:
     columns["result"][won] = HOME_WIN + AWAY_WIN - columns["result"][won]
 
 
-def _count(listing: Listing) -> tuple[Array, Array, Array]:
+def _count(listing: Listing) -> None:
     times, home, away = (listing.columns[name] for name in ("played_at", "home", "away"))
     if not listing.backwards and (times[1:] >= times[:-1]).all():
-        return count_meetings(times, home, away)
-    order = np.arange(len(times))[:: -1 if listing.backwards else 1]
-    order = order[np.argsort(times[order], kind="stable")]
-    sequence, meeting, earlier = count_meetings(times[order], home[order], away[order])
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order))
-    return sequence[places], meeting[places], np.where(earlier < 0, -1, order[earlier])[places]
-
-
-def _count_undated(listings: Sequence[Listing]) -> list[tuple[Array, Array, Array]]:
-    for listing in listings:
-        listing.columns["played_at"] = np.full(len(listing.table), UNDATED)
-    times, home, away = (
-        np.concatenate([each.columns[name] for each in listings])
-        for name in ("played_at", "home", "away")
-    )
-    sequence, meeting, _ = count_meetings(times, home, away)
-    ends = np.cumsum([len(each.table) for each in listings])[:-1]
-    parts = (np.split(column, ends) for column in (sequence, meeting, np.full(len(times), -1)))
-    return list(zip(*parts, strict=True))
-
-
-def _batch(
-    listing: Listing, teams: Teams, names: Texts, sequence: Array, meeting: Array, earlier: Array,
-    now: int,
-) -> Assembled:  # fmt: skip
-    table, columns = listing.table, listing.columns
-    columns.setdefault("sequence", sequence)
-    ids = _ids(listing, teams, meeting)
-    stages = NO_TEXTS
-    if cells := listing.stages:
-        stages = as_texts(cells.values)
-        columns["stage"] = cells.spread(np.where(cells.blank, ABSENT, np.arange(len(stages))))
-    games = Games.of(ids, names, stages, **columns)
-    valid, reasons = games.checked(now)
-    by_reason = defaultdict(list)
-    for row, reason in reasons.items():
-        by_reason[reason].append(row)
-    for reason, rows in by_reason.items():
-        table.reject(np.array(rows), lambda row, why=reason: f"{why} ({_cells(table, row)})")
+        sequence, listing.meeting, earlier = count_meetings(times, home, away)
+    else:
+        order = np.arange(len(times))[:: -1 if listing.backwards else 1]
+        order = listing.order = order[np.argsort(times[order], kind="stable")]
+        sequence, meeting, earlier = count_meetings(times[order], home[order], away[order])
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        sequence, listing.meeting = sequence[places], meeting[places]
+        earlier = np.where(earlier < 0, -1, order[earlier])[places]
+    listing.columns.setdefault("sequence", sequence)
     _notice_twins(listing, earlier)
-    bad = np.flatnonzero(table.bad)
-    if len(bad) > len(reasons):
-        valid = games.take(np.flatnonzero(~table.bad))
-    directives: list[tuple[Stamp, Directive]] = [
-        (Stamp(0, len(table) + place), event) for place, event in enumerate(listing.team_events)
-    ]
-    return Assembled(Batch(valid, directives), ids.take(bad).tolist() if len(bad) else [])
 
 
-def _cells(table: Table, row: int) -> str:
-    roles = [role for role in ("date", "home", "away") if role in table.cells]
-    return ", ".join(table.shown(role, row) for role in roles)
+def _count_undated(listings: Sequence[Listing]) -> None:
+    """Count on through the files: nothing else tells one's meetings from the next one's."""
+    home, away = (np.concatenate([each.columns[n] for each in listings]) for n in ("home", "away"))
+    times = np.full(len(home), UNDATED)
+    sequence, meeting, _ = count_meetings(times, home, away)
+    start = 0
+    for listing in listings:
+        rows = slice(start, start + len(listing.table))
+        listing.columns["played_at"], listing.meeting = times[rows], meeting[rows]
+        listing.columns.setdefault("sequence", sequence[rows])
+        start = rows.stop
 
 
-def _ids(listing: Listing, teams: Teams, meeting: Array) -> Texts:
+def _ids(listing: Listing, teams: Teams) -> Texts:
     given = listing.table.cells.get("id")
     if given and not given.blank.any():
         return as_texts(given.values.gather(given.codes))
     times, home, away = (listing.columns[name] for name in ("played_at", "home", "away"))
-    made = make_ids(times, home, away, meeting, teams.keys)
+    made = make_ids(times, home, away, listing.meeting, teams.keys)
     if not given:
         return made
     own = given.values.gather(given.codes)

@@ -39,6 +39,8 @@ class Layout:
     places: dict[str, int]
     """By role. With `winner_first`, `home` is the winner and `away` the loser."""
     winner_first: bool
+    seated: bool
+    """The header itself says which team is at home, so a venue can only add that none was."""
     shown: bool = True
     """False where the columns are a reader's own, which the user never saw."""
 
@@ -150,7 +152,8 @@ class _Header:
             return None
         self._refuse_twins(chosen)
         places = {role: self.places[role] for role in ROLES if role in self.places}
-        return Layout(self.names, self.row + 1 if named else 0, places, sides == "winner")
+        seated = sides == "home" and not chosen.keys() & {"home", "away", "venue"}
+        return Layout(self.names, self.row + 1 if named else 0, places, sides == "winner", seated)
 
     def place_of(self, name: str) -> int | None:
         if name in self.names:

@@ -122,7 +122,7 @@ def _is_placeholder(team: _Team) -> bool:
 def _event(game: _Game, home: _Competitor, away: _Competitor) -> dict[str, Any]:
     status, revision = _progress(game)
     season = game.season or _Season()
-    event = {
+    event: dict[str, Any] = {
         "league": LEAGUE, "game_id": game.id, "played_at": game.date, "home": home.team.id,
         "away": away.team.id, "status": status, "revision": revision, "season": season.year,
         "stage": season.slug or None, "neutral": game.competitions[0].neutral_site,

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rankwire.errors import RankwireError
-from rankwire.events import TeamEvent
+from rankwire.events import Directive, Stamp, TeamEvent
 from rankwire.ratings.games import NO_SEASON, STATUSES, VOID
 from rankwire.readers.columns import key
 from rankwire.readers.dates import read_times
@@ -35,6 +35,13 @@ class Listing:
     backwards: bool
     """The newest row is first."""
     team_events: list[TeamEvent] = field(default_factory=list)
+    meeting: Array = field(init=False)
+    """Which of its teams' games that day each row is."""
+    order: Array | None = None
+    """The rows in order of time, unless they stand so."""
+
+    def directives(self) -> list[tuple[Stamp, Directive]]:
+        return [(Stamp(0, place), event) for place, event in enumerate(self.team_events)]
 
 
 def read_listing(table: Table, options: ReadOptions) -> Listing:
@@ -64,7 +71,8 @@ def read_listing(table: Table, options: ReadOptions) -> Listing:
 
 def summary(listing: Listing) -> str:
     table, statuses = listing.table, listing.columns["status"]
-    counts = [np.count_nonzero((statuses == code) & ~table.bad) for code in range(len(STATUSES))]
+    statuses = statuses[~table.bad] if table.bad.any() else statuses
+    counts = [int(np.count_nonzero(statuses == code)) for code in range(len(STATUSES))]
     others = [f"{n:,} {name}" for n, name in zip(counts, STATUSES, strict=True) if n]
     games = counted(sum(counts), "game")
     if others != [f"{sum(counts):,} final"] and others:
@@ -97,7 +105,7 @@ def _skip_other_rows(table: Table) -> None:
         return
     found = {role: cells.take(rows) for role, cells in table.cells.items()}
     keys = {role: np.array(list(map(key, cells.values)), object) for role, cells in found.items()}
-    filled = sum(found[role].spread(keys[role] != "").astype(int) for role in found)
+    filled = np.sum([found[role].spread(keys[role] != "") for role in found], axis=0)
     repeats, in_place = np.ones(len(rows), np.bool_), np.ones(len(rows), np.bool_)
     for role, cells in found.items():
         repeats &= cells.spread(np.array([each in header for each in keys[role]]))
@@ -151,6 +159,8 @@ def _venues(table: Table) -> Array | None:
     if cells := table.cells.get("venue"):
         codes = cells.lookup(_VENUE_WORDS)
         table.reject_cells("venue", codes == UNKNOWN, "not H, A, @ or N")
+        if table.layout.seated:
+            codes = np.where(codes == AWAY, AT_HOME, codes)
         venues = cells.spread(np.maximum(codes, AT_HOME))
     elif table.layout.winner_first:  # Or the home advantage would always be the winner's.
         venues = np.full(len(table), NEUTRAL)

@@ -25,9 +25,9 @@ def as_texts(values: pl.Series) -> Texts:
 def count_meetings(times: Ints, home: Numbers, away: Numbers) -> tuple[Numbers, Numbers, Numbers]:
     """For rows in order of time: each one's place within its time, from 0; which meeting of its
     teams that day it is, from 1; and the row of the meeting before it, or -1."""
-    days = times // DAY
-    starts = np.flatnonzero(days[1:] != days[:-1]) + 1
-    busiest = int(np.diff(starts, prepend=0, append=len(days)).max(initial=1))
+    changes = np.flatnonzero(times[1:] != times[:-1]) + 1
+    days = changes[times[changes] // DAY != times[changes - 1] // DAY]
+    busiest = int(np.diff(days, prepend=0, append=len(times)).max(initial=1))
     slots = np.full(2 << busiest.bit_length(), -1, np.int32)
     sequence, meeting, earlier = (np.empty(len(times), np.int32) for _ in range(3))
     _count(times, home, away, slots, sequence, meeting, earlier)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import msgspec
 import numpy as np
 import polars as pl
-from msgspec import UNSET
 
 from rankwire.errors import RankwireError
 from rankwire.events import DeleteEvent, Directive, Stamp, TeamEvent
@@ -116,7 +115,7 @@ class Mirror:
             event
             for event in events
             # The same claim on an alias, made again, may take it back from another team.
-            if msgspec.json.encode(event) not in same or getattr(event, "aliases", UNSET)
+            if msgspec.json.encode(event) not in same or getattr(event, "aliases", None)
         ]
         self._league.add(Batch(directives=[(Stamp(0, n), e) for n, e in enumerate(events)]))
         return events

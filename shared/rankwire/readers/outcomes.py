@@ -11,11 +11,13 @@ from rankwire.ratings.games import (
     AWAY_WIN,
     DRAW,
     FINAL,
+    FORFEIT,
     HOME_WIN,
     NO_RESULT,
     SCHEDULED,
     STATUSES,
 )
+from rankwire.readers.columns import key
 from rankwire.readers.report import counted
 from rankwire.readers.table import BLANK, UNKNOWN, Array, Cells, Table
 from rankwire.readers.teams import folded
@@ -25,6 +27,7 @@ _STATUS_WORDS = words("status", **{status: code for code, status in enumerate(ST
 _UNPLAYED_WORDS = {word: code for word, code in _STATUS_WORDS.items() if code != FINAL}
 _RESULT_WORDS = words("result", home=HOME_WIN, away=AWAY_WIN, draw=DRAW)
 _FLAG_WORDS = words("flag", yes=1, no=0)
+_SIDE_B = ("teamb", "playerb", "sideb", "nameb", "b")
 _HIGH_SCORING = 10
 """Where the median game has this many points, few truly end 0–0."""
 
@@ -95,11 +98,9 @@ def _read_statuses(table: Table, found: Outcomes) -> None:
         statuses = cells.lookup(_STATUS_WORDS | prefixed)
         if table.understood("status", statuses == UNKNOWN, f"not one of {', '.join(STATUSES)}"):
             found.status = cells.spread(statuses)
-    for role, flag, status in (("completed", 0, "scheduled"), ("forfeit", 1, "forfeit")):
+    for role, flag, status in (("completed", 0, SCHEDULED), ("forfeit", 1, FORFEIT)):
         if (flags := read_flags(table, role)) is not None:
-            found.status[(flags == flag) & np.isin(found.status, (BLANK, FINAL))] = STATUSES.index(
-                status  # type: ignore[arg-type]
-            )
+            found.status[(flags == flag) & np.isin(found.status, (BLANK, FINAL))] = status
 
 
 def _note_statuses(cells: Cells, statuses: Array, found: Outcomes) -> None:
@@ -198,7 +199,13 @@ def _result_codes(table: Table, cells: Cells, found: Outcomes) -> Array:
     by_line[statuses == UNKNOWN] = UNKNOWN
     by_line[statuses >= 0] = BLANK
     _note_statuses(cells, statuses, found)
-    codes = cells.lookup(_RESULT_WORDS)
+    sides = {
+        table.layout.name("home").lower(): HOME_WIN,
+        table.layout.name("away").lower(): AWAY_WIN,
+    }
+    if (cells.words == "b").any() or key(table.layout.name("away")) in _SIDE_B:
+        sides["a"] = HOME_WIN  # Side A, not "away".
+    codes = cells.lookup(_RESULT_WORDS | sides)
     digits = numbers(cells.words)
     codes = np.where(codes == UNKNOWN, by_line, codes)
     if (digits == 0).any() and np.isin(digits, (2, -1)).any():  # Not points, but 1 0 2 or 1 0 -1.

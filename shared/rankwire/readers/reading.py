@@ -4,19 +4,24 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from threading import Thread
 from typing import Literal
 
 import polars as pl
 
 from rankwire.errors import RankwireError
+from rankwire.events import LeagueEvent, Stamp
 from rankwire.ratings.games import Batch
 from rankwire.ratings.league import League
+from rankwire.ratings.texts import Texts
 from rankwire.readers import kaggle, sources
-from rankwire.readers.assembly import assemble
+from rankwire.readers.assembly import as_batch, prepare
 from rankwire.readers.events import Events
 from rankwire.readers.formats import read_source
-from rankwire.readers.listing import Listing, read_listing
+from rankwire.readers.ledgerless import LedgerlessLeague, needs_no_ledger
+from rankwire.readers.listing import Listing, read_listing, summary
 from rankwire.readers.options import Location, ReadOptions
 from rankwire.readers.report import Problem, Report
 from rankwire.readers.sources import Source
@@ -55,6 +60,11 @@ class Reading(Report):
     withheld: set[str] = field(default_factory=set)
     """The ids that bad rows would have had."""
 
+    def configure(self, settings: LeagueEvent | None) -> None:
+        """Put settings after all that was read, so that they replace any there."""
+        if settings:
+            self.batches[-1].directives.append((Stamp(0, 2**62), settings))
+
     def add_to(self, league: League) -> League:
         for batch in self.batches:
             league.add(batch)
@@ -71,21 +81,27 @@ def read(
     A bad row, or a bad file beside good ones, is among the `problems`.
     Raises RankwireError if no file can be read, or if the files cannot be one league.
     """
-    reading, now = Reading(), int(time.time() * SECOND)
-    parts: list[Listing | Events] = []
-    failures = []
-    for path in _files([paths] if isinstance(paths, str | os.PathLike) else paths):
-        name = path.name if isinstance(path, Source) else sources.name_of(path)
-        on_file(name)
-        try:
-            parts += _read_path(path, options, reading, now)
-        except RankwireError as error:
-            reading.unread.append(name)
-            failures.append(Problem(f"{name}:", [str(error)]))
-    if not parts:
-        raise RankwireError("\n".join(map(str, reading.problems + failures)) or "No games given.")
-    reading.problems += failures
-    return _finish(parts, options, reading, now)
+    reading, now = Reading(), _now()
+    return _finish(_read_parts(paths, options, reading, now, on_file), options, reading, now)
+
+
+def read_league(
+    paths: Iterable[Location | Source], options: ReadOptions, settings: LeagueEvent | None = None,
+    *, elo_only: bool = False, on_file: Callable[[str], None] = lambda name: None,
+) -> tuple[League, Reading]:  # fmt: skip
+    """As `read`, and rate it. `settings` replace any that the files hold.
+
+    With `elo_only`, the league may be good for nothing but its Elo ranking, and come sooner.
+    """
+    reading, now = Reading(), _now()
+    parts = _read_parts(paths, options, reading, now, on_file)
+    if elo_only and len(parts) == 1 and isinstance(parts[0], Listing) and needs_no_ledger(parts[0]):
+        teams = prepare([parts[0]], options.spellings, reading)
+        league = LedgerlessLeague(parts[0], teams, settings, now)
+        reading.summaries.append(summary(parts[0]))
+        return league, reading
+    _finish(parts, options, reading, now).configure(settings)
+    return reading.add_to(League()), reading
 
 
 def read_frame(
@@ -97,7 +113,38 @@ def read_frame(
         listing = read_listing(Table.of_frame(name, frame, options.columns, reading), options)
     except RankwireError as error:
         raise RankwireError(f"{name}: {error}") from None
-    return _finish([listing], options, reading, int(time.time() * SECOND))
+    return _finish([listing], options, reading, _now())
+
+
+@cache
+def _warm_up() -> None:
+    """Start the compiler's runtime, which takes a while, on the core that parsing leaves idle."""
+    Thread(target=Texts.split, args=(b"",)).start()
+
+
+def _now() -> int:
+    return int(time.time() * SECOND)
+
+
+def _read_parts(
+    paths: Location | Iterable[Location | Source], options: ReadOptions, reading: Reading, now: int,
+    on_file: Callable[[str], None],
+) -> list[Listing | Events]:  # fmt: skip
+    parts: list[Listing | Events] = []
+    failures = []
+    _warm_up()
+    for path in _files([paths] if isinstance(paths, str | os.PathLike) else paths):
+        name = path.name if isinstance(path, Source) else sources.name_of(path)
+        on_file(name)
+        try:
+            parts += _read_path(path, options, reading, now)
+        except RankwireError as error:
+            reading.unread.append(name)
+            failures.append(Problem(f"{name}:", [str(error)]))
+    reading.problems += failures
+    if not parts:
+        raise RankwireError("\n".join(map(str, reading.problems)) or "No games given.")
+    return parts
 
 
 def _files(paths: Iterable[Location | Source]) -> Iterator[Location | Source]:
@@ -107,7 +154,7 @@ def _files(paths: Iterable[Location | Source]) -> Iterator[Location | Source]:
             yield path
         else:
             inside = sorted(filter(_may_hold_games, Path(path).iterdir()))
-            yield from inside or [path]
+            yield from inside or [Path(path)]
 
 
 def _is_folder(path: Location) -> bool:
@@ -135,16 +182,17 @@ def _finish(
     parts: list[Listing | Events], options: ReadOptions, reading: Reading, now: int
 ) -> Reading:
     listings = [part for part in parts if isinstance(part, Listing)]
-    assembled = iter(assemble(listings, options.spellings, reading, now) if listings else ())
+    teams = prepare(listings, options.spellings, reading) if listings else None
     for part in parts:
         if isinstance(part, Events):
             reading.origins.append("events" if part.league else "scoreboard")
             reading.batches.append(part.batch)
-        else:
-            each = next(assembled)
+        elif teams:
+            batch, withheld = as_batch(part, teams, now)
             reading.origins.append("table")
-            reading.batches.append(each.batch)
-            reading.withheld.update(each.withheld)
+            reading.batches.append(batch)
+            reading.withheld.update(withheld)
+    reading.summaries += map(summary, listings)
     leagues = {part.league for part in parts if isinstance(part, Events)}
     reading.league = leagues.pop() if len(leagues) == 1 else None
     return reading

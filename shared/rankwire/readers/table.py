@@ -70,18 +70,18 @@ class Cells:
         return self.words.replace_strict(table, default=UNKNOWN, return_dtype=pl.Int8).to_numpy()
 
     def spread(self, by_value: Array) -> Array:
-        return by_value.take(self.codes, mode="clip")
+        return np.asarray(by_value[self.codes])
 
     def rows(self, wanted: Array) -> Array:
         """The rows whose value is marked in `wanted`."""
         return np.flatnonzero(self.spread(wanted)) if wanted.any() else np.empty(0, np.int64)
 
     def below(self, count: int) -> "Cells":
-        """Without the first `count` rows. A value that only they had becomes empty."""
+        """Without the first `count` rows. A value that only they had becomes the next row's."""
         values, codes = self.values.clone(), self.codes[count:]
         for code in self.codes[:count].tolist():
             if not (codes == code).any():
-                values[code] = ""
+                values[code] = values[int(codes[0])] if len(codes) else ""
         return Cells(values, codes)
 
     def take(self, rows: Array) -> "Cells":
