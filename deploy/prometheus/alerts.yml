@@ -33,13 +33,14 @@ groups:
           summary: The {{ $labels.service }} at {{ $labels.instance }} keeps restarting.
           runbook: docs/runbook.md#rankwirerestarting
 
-      # It needs something to probe a gateway's /readyz, as the compose file's health check does.
       - alert: RankwireNotReady
-        expr: sum(rate(rankwire_http_requests_total{route="/readyz", status="503"}[2m])) > 0
+        expr: |
+          sum(rate(rankwire_outages_total[2m])) > 0
+          or sum(rate(rankwire_http_requests_total{route="/readyz", status="503"}[2m])) > 0
         for: 3m
         labels: { severity: critical }
         annotations:
-          summary: A gateway is not ready, most likely because Kafka or Redis is down.
+          summary: A service cannot use Kafka or Redis, or is not ready.
           runbook: docs/runbook.md#rankwirenotready
 
       - alert: RankwireHttpErrors

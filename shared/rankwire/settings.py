@@ -42,7 +42,7 @@ class Settings(Struct, frozen=True):
     massey: MasseySettings = MasseySettings()
     min_games: Annotated[float, Meta(ge=0, le=1_000_000)] | None = None
     inactive_days: Days | None = None
-    season_start: str | None = None
+    season_start: Annotated[str, Meta(description="a day as MM-DD")] | None = None
 
 
 class Preset(Struct, frozen=True):
@@ -103,21 +103,26 @@ def _checked(name: str, value: Any) -> Any:
             # A year that is not a leap year: a season must start in every year.
             checked = f"{date.fromisoformat(f'2001-{checked}'):%m-%d}"
     except ValueError:
-        allowed = _allowed(inspect.type_info(_types()[name]))
-        raise RankwireError(f"Setting {name} is {value!r:.80}; it must be {allowed}.") from None
+        right = allowed(_types()[name])
+        raise RankwireError(f"Setting {name} is {value!r:.80}; it must be {right}.") from None
     return checked
 
 
-def _allowed(kind: inspect.Type) -> str:
+def allowed(annotation: Any) -> str:
+    """Say in words which values a setting of this type takes."""
+    return _describe(inspect.type_info(annotation))
+
+
+def _describe(kind: inspect.Type) -> str:
     match kind:
         case inspect.UnionType(types=options):
-            return " or ".join(map(_allowed, options))
-        case inspect.FloatType(ge=low, le=high):
+            return " or ".join(filter(None, map(_describe, options)))
+        case inspect.FloatType(ge=low, le=high) | inspect.IntType(ge=low, le=high):
             return f"a number from {low:,} to {high:,}"
         case inspect.LiteralType(values=values):
             return "one of " + ", ".join(map(str, values))
         case inspect.BoolType():
             return "true or false"
-        case inspect.StrType():
-            return "a day as MM-DD"
-    return "null"
+        case inspect.Metadata(extra_json_schema={"description": str(description)}):
+            return description
+    return ""

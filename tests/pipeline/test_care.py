@@ -42,8 +42,8 @@ def test_a_replay_is_stale_and_publishes_nothing_until_it_is_done(stack):
     gateway = stack.serve("gateway", wait=False)
     for role in ("worker", "processor"):
         stack.serve(role, rebuild_seconds=0.05)
-    stack.send([event | {"league": "other"} for event in S])
-    current_ranking(stack, "other", "massey")
+    stack.send([event | {"league": "another"} for event in S])
+    current_ranking(stack, "another", "massey")
     url = f"{gateway.wait_ready().url}/v1/leagues/x/rankings"
     assert httpx.get(url).json()["stale"] is True
     assert published(stack, "x/elo") == []
@@ -93,6 +93,11 @@ def test_data_of_another_shape_is_refused(stack, field, value, message):
     assert message in refusal(stack, "worker")
 
 
+def test_an_events_topic_that_is_compacted_is_refused(stack):
+    stack.kafka.create_topic(stack.topic("events"), 12, {"cleanup.policy": "compact"})
+    assert "cleanup.policy=delete" in refusal(stack)
+
+
 def test_a_redis_that_may_evict_is_refused(tmp_path, kafka):
     with (
         Redis(tmp_path / "redis", {"maxmemory-policy": "allkeys-lru"}) as redis,
@@ -114,6 +119,8 @@ def test_a_service_is_not_ready_while_redis_is_down_and_then_goes_on(tmp_path, k
         stack.send(S)
         assert "cannot reach Redis" in httpx.get(f"{processor.url}/readyz").text
         assert httpx.get(f"{processor.url}/healthz").is_success
+        eventually(lambda: processor.metric("rankwire_lag_records") == len(S))
+        assert processor.metric("rankwire_outages_total") > 0
         redis.start()
         stack.wait_applied()
         assert stack.elo("x") == RATINGS
@@ -145,9 +152,11 @@ SERVERS = {"RANKWIRE_KAFKA": "127.0.0.1:1", "RANKWIRE_REDIS": "redis://127.0.0.1
     ("environment", "message"),
     [
         ({"RANKWIRE_KAFKA": "127.0.0.1:1"}, "Set both"),
-        ({"RANKWIRE_SHARDS": "many"}, "RANKWIRE_SHARDS is not valid"),
-        ({"RANKWIRE_PREFIX": "a{b}"}, "RANKWIRE_PREFIX is not valid"),
-        (SERVERS | {"RANKWIRE_REDIS": "secret@host"}, "RANKWIRE_REDIS is not valid"),
+        ({"RANKWIRE_SHARDS": "many"}, "RANKWIRE_SHARDS must be a number from 1 to 4,096"),
+        ({"RANKWIRE_PREFIX": "a{b}"}, "RANKWIRE_PREFIX must be 1 to 100 of"),
+        ({"RANKWIRE_KAFKA_TLS": "yes"}, "true or false"),
+        ({"RANKWIRE_KAFKA_TSL": "true"}, 'Did you mean "RANKWIRE_KAFKA_TLS"'),
+        (SERVERS | {"RANKWIRE_REDIS": "secret@host"}, "RANKWIRE_REDIS must be a URL"),
         (SERVERS | {"RANKWIRE_KAFKA_PASSWORD": "secret"}, "RANKWIRE_KAFKA_SASL_MECHANISM"),
         (SERVERS | {"RANKWIRE_KAFKA_CA_FILE": __file__}, "needs RANKWIRE_KAFKA_TLS"),
     ],

@@ -37,14 +37,19 @@ class Processor:
         self._reached: dict[int, int] = {}
         """The highest offset that was ever committed here, by partition."""
         self._noted: dict[int, int] = {}
+        self._read_up_to: dict[int, float] = {}
+        """For a partition that may be behind, the time of the last record applied."""
         self._broken: set[str] = set()
         self._batch_started: float | None = None
         self._batch_seconds = _BATCH_SECONDS[0]
-        context.progressed("processor")
+        self._started = False
 
     def fetch(self) -> Fetch:
         with self._outages():
             self._load_new_shards()
+            if not self._started and self._events.joined and not self._unloaded():
+                self._started = True
+                self._context.progressed("processor")
             return self._events.fetch(_IDLE_SECONDS)
         return Fetch()
 
@@ -58,6 +63,7 @@ class Processor:
                 self._batch_started = self._batch_started or time.monotonic()
                 with self._league_faults(shard):
                     shard.apply(records)
+                self._read_up_to[shard.number] = records.times[-1] / 1000
         if self._batch_started and (
             not fetch.backlog
             or time.monotonic() - self._batch_started > self._batch_seconds
@@ -76,16 +82,18 @@ class Processor:
             self._forget(
                 [n for n, state in states.items() if state.fence != self._shards[n].state.fence]
             )
+        with self._outages():
             advanced = self._note_offsets()
             identity = self._context.log.identity()
-            bounds = self._context.log.bounds(Topic.EVENTS, self._shards)
-            lags = {}
-            for number, shard in self._shards.items():
+            bounds = self._context.log.bounds(Topic.EVENTS, self._events.partitions)
+            lags = {n: held.stop - self._reached.get(n, 0) for n, held in bounds.items()}
+            for number in bounds.keys() & self._shards.keys():
+                shard = self._shards[number]
                 check_log(number, shard.state, identity, bounds[number])
                 # The reader's position is past a transaction's marker; the shard's offset is not.
                 read = max(shard.offset, self._events.position(number))
-                lags[shard] = max(0, bounds[number].stop - read)
-            if advanced or not (any(lags.values()) or self._unloaded()):
+                lags[number] = max(0, bounds[number].stop - read)
+            if self._started and (advanced or not (any(lags.values()) or self._unloaded())):
                 self._context.progressed("processor")
             self._report(lags)
 
@@ -128,6 +136,7 @@ class Processor:
         started = time.monotonic()
         for number in self._unloaded():
             reached = max(self._reached.get(number, 0), self._events.committed(number))
+            self._reached[number] = reached
             if shard := Shard.load(self._context, number, reached, self._broken):
                 self._events.seek(number, shard.offset)
                 self._shards[number] = shard
@@ -146,17 +155,15 @@ class Processor:
         self._events.commit({number: self._shards[number].reached for number in moved})
         return bool(moved)
 
-    def _report(self, lags: dict[Shard, int]) -> None:
-        behind = [time.time() - shard.read_up_to for shard, lag in lags.items() if lag]
+    def _report(self, lags: dict[int, int]) -> None:
+        now, shards = time.time(), self._shards.values()
+        self._read_up_to = {n: self._read_up_to.get(n, now) for n, lag in lags.items() if lag}
         metrics.LAG_RECORDS.set(sum(lags.values()))
-        metrics.LAG_SECONDS.set(max(behind, default=0))
-        metrics.PARTITIONS.set(len(lags))
-        metrics.REPLAYING.set(sum(shard.state.stale for shard in lags))
-        metrics.LEAGUES.set(sum(each.exists for shard in lags for each in shard.leagues.values()))
-        metrics.BROKEN_LEAGUES.set(sum(len(shard.broken) for shard in lags))
-        for shard, lag in lags.items():
-            if not lag:
-                shard.read_up_to = time.time()
+        metrics.LAG_SECONDS.set(max(0, now - min(self._read_up_to.values(), default=now)))
+        metrics.PARTITIONS.set(len(shards))
+        metrics.REPLAYING.set(sum(shard.state.stale for shard in shards))
+        metrics.LEAGUES.set(sum(each.exists for shard in shards for each in shard.leagues.values()))
+        metrics.BROKEN_LEAGUES.set(sum(len(shard.broken) for shard in shards))
 
     @contextmanager
     def _outages(self, losing: Iterable[Shard] = ()) -> Iterator[None]:

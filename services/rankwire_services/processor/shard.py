@@ -53,7 +53,6 @@ class Shard:
         """As committed."""
         self.offset = state.offset
         """As applied."""
-        self.read_up_to = time.time()
         self.leagues: dict[str, OwnedLeague] = {}
         self.broken: dict[str, int] = {}
         """The version of each league that cannot be rated. Only a delete mends one."""
@@ -131,7 +130,6 @@ class Shard:
                 self._count(pending, outcomes, positions, decoded)
         self._reject(pending, records, decoded)
         self.offset = int(records.offsets[-1]) + 1
-        self.read_up_to = records.times[-1] / 1000
 
     def full(self, backlog: int) -> bool:
         """Whether to commit now, though `backlog` more records are waiting."""

@@ -2,13 +2,26 @@
 
 import os
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
-from rankwire.errors import RankwireError
+from rankwire.errors import RankwireError, unknown
+from rankwire.settings import allowed
+
+_RedisUrl = Annotated[
+    str, Meta(pattern="^(rediss?|unix)://", description="a URL such as redis://host:6379/0")
+]
+_Prefix = Annotated[
+    str,
+    Meta(
+        pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}\Z",
+        description="1 to 100 of A-Z a-z 0-9 . _ -, starting with a letter or digit",
+    ),
+]
 
 
 class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.upper()}"):
@@ -23,10 +36,10 @@ class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.u
     kafka_password: str | None = None
     replication_factor: Annotated[int, Meta(ge=1, le=32)] | None = None
     """For topics that Rankwire creates. By default, the broker's own default."""
-    redis: Annotated[str, Meta(pattern="^(rediss?|unix)://")] | None = None
+    redis: _RedisUrl | None = None
     redis_password: str | None = None
     redis_cluster: bool = False
-    prefix: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}\Z")] = "rankwire"
+    prefix: _Prefix = "rankwire"
     shards: Annotated[int, Meta(ge=1, le=4096)] = 12
     rebuild_seconds: Annotated[float, Meta(ge=0.01, le=86_400)] = 1.0
     session_seconds: Annotated[float, Meta(ge=1, le=300)] = 10.0
@@ -44,11 +57,17 @@ class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.u
 def load(environment: Mapping[str, str] = os.environ) -> Config:
     """Raises RankwireError, naming the variable but not its value, which may be a secret."""
     given = {name: value for name, value in environment.items() if value}
-    try:
-        config = msgspec.convert(given, Config, strict=False)
-    except msgspec.ValidationError as error:
-        problem, _, name = str(error).rpartition(" - at `$.")
-        raise RankwireError(f"{name.rstrip('`')} is not valid: {problem}.") from None
+    fields = {field.encode_name: field for field in msgspec.structs.fields(Config)}
+    for name, value in given.items():
+        if name in fields:
+            try:
+                msgspec.convert(value, fields[name].type, strict=False)
+            except msgspec.ValidationError:
+                raise RankwireError(f"{name} must be {allowed(fields[name].type)}.") from None
+        # Not every unknown name: Kubernetes makes up its own, such as RANKWIRE_SERVICE_HOST.
+        elif name.startswith("RANKWIRE_") and get_close_matches(name, fields, cutoff=0.92):
+            raise unknown("setting", name, fields)
+    config = msgspec.convert(given, Config, strict=False)
     if bool(config.kafka) != bool(config.redis):
         raise RankwireError("Set both RANKWIRE_KAFKA and RANKWIRE_REDIS, or neither.")
     sasl = (config.kafka_sasl_mechanism, config.kafka_username, config.kafka_password)

@@ -1,12 +1,14 @@
 """What a running service is given: its settings, its servers, and a say in its own health."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
 
 import structlog
-from tenacity import Retrying, retry_if_exception_type, wait_exponential
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
+from rankwire_services.runtime import metrics
 from rankwire_services.runtime.config import Config
 from rankwire_services.runtime.errors import OUTAGES, FatalError
 from rankwire_services.runtime.kafka_log import KafkaLog
@@ -16,6 +18,8 @@ from rankwire_services.store.connection import connect
 from rankwire_services.store.store import Store
 
 STALLED_SECONDS = 60
+_WARNING_SECONDS = 10
+_FAILING_SECONDS = 1
 logger = structlog.get_logger()
 
 
@@ -32,6 +36,7 @@ class Context:
         self.prepared = threading.Event()
         """Set once the servers have been reached and checked, and the topics exist."""
         self._progress: dict[str, float | None] = {}
+        self._failed_at = self._warned_at = -math.inf
 
     def prepare(self) -> None:
         """Wait for the servers, or for `stopping`. Raises FatalError if they cannot be used."""
@@ -39,7 +44,7 @@ class Context:
             retry=retry_if_exception_type(OUTAGES),
             wait=wait_exponential(0.05, max=2),
             sleep=self.stopping.wait,  # type: ignore[arg-type]
-            after=lambda state: self.report_outage(state.outcome.exception()),  # type: ignore[union-attr]
+            after=self._report_attempt,
         )
         for attempt in attempts:
             if self.stopping.is_set():
@@ -47,7 +52,13 @@ class Context:
             with attempt:
                 self.store.prepare()
                 self.log.prepare()
+        self._failed_at = -math.inf
         self.prepared.set()
+
+    def _report_attempt(self, state: RetryCallState) -> None:
+        # An embedded Redis needs a moment to start, which is not news.
+        if state.outcome and (state.seconds_since_start or 0) > _FAILING_SECONDS:
+            self.report_outage(state.outcome.exception())
 
     def expect(self, service: str) -> None:
         """The process is not ready until `service` has made progress."""
@@ -57,7 +68,10 @@ class Context:
         self._progress[service] = time.monotonic()
 
     def report_outage(self, error: BaseException | None) -> None:
-        if not self.stopping.is_set():
+        metrics.OUTAGES.inc()
+        self._failed_at = time.monotonic()
+        if self._failed_at > self._warned_at + _WARNING_SECONDS and not self.stopping.is_set():
+            self._warned_at = self._failed_at
             logger.warning("a server is unavailable; retrying", cause=str(error))
 
     def problems(self) -> list[str]:
@@ -79,4 +93,7 @@ class Context:
                 check()
             except (*OUTAGES, FatalError):
                 problems.append(f"cannot reach {server}")
+        # A Redis that is full, say, still answers a ping.
+        if not problems and time.monotonic() < self._failed_at + _FAILING_SECONDS:
+            problems.append("a server is refusing work: see the log")
         return problems

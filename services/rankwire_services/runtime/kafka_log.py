@@ -15,7 +15,7 @@ from confluent_kafka import (
     TopicCollection,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
+from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
 from rankwire_services.runtime.config import Config
@@ -78,6 +78,8 @@ class KafkaLog:
         for created in self._admin.create_topics(missing).values() if missing else ():
             with kafka_errors(ignore=KafkaError.TOPIC_ALREADY_EXISTS):
                 created.result()
+        if self._name(Topic.EVENTS) in existing:
+            self._check_events_topic()
 
     def identity(self) -> str:
         topics = TopicCollection([self._name(Topic.EVENTS)])
@@ -146,6 +148,21 @@ class KafkaLog:
 
     def _name(self, topic: Topic) -> str:
         return f"{self._config.prefix}.{topic}"
+
+    def _check_events_topic(self) -> None:
+        name = self._name(Topic.EVENTS)
+        (reply,) = self._admin.describe_configs([ConfigResource("topic", name)]).values()
+        found = {}
+        with kafka_errors(ignore=KafkaError.TOPIC_AUTHORIZATION_FAILED):  # Ours not to see.
+            found = {setting: entry.value for setting, entry in reply.result().items()}
+        if "compact" in found.get("cleanup.policy", ""):
+            raise FatalError(
+                f"Topic {name} is compacted, which keeps only one event of each league. "
+                "Set cleanup.policy=delete on it."
+            )
+        for setting, value in _TOPIC_SETTINGS[Topic.EVENTS].items():
+            if found.get(setting, str(value)) != str(value):
+                logging.getLogger(__name__).warning("%s should have %s=%s", name, setting, value)
 
     def _reader(self, topic: Topic, group: str, reset: str = "earliest") -> KafkaReader:
         session_ms = int(self._config.session_seconds * 1000)

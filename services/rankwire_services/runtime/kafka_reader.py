@@ -52,9 +52,9 @@ def kafka_errors(ignore: int | None = None) -> Iterator[None]:
         yield
     except KafkaException as exception:
         error = exception.args[0]
-        if error.code() in _REFUSALS:
-            raise FatalError(f"Kafka refused: {error.str()}") from None
         if error.code() != ignore:
+            if error.code() in _REFUSALS:
+                raise FatalError(f"Kafka refused: {error.str()}") from None
             raise LogUnavailableError(f"Kafka: {error.str()}") from None
 
 
@@ -63,6 +63,7 @@ class KafkaReader:
 
     def __init__(self, topic: str, settings: dict[str, Any]) -> None:
         self.partitions: set[int] = set()
+        self.joined = False
         self._topic = topic
         self._consumer = Consumer(_SETTINGS | settings)
         self._moved: set[int] = set()
@@ -75,6 +76,7 @@ class KafkaReader:
             for each in partitions if await_seek else ():
                 each.offset = OFFSET_END
             consumer.incremental_assign(partitions)
+            self.joined = True
             self.partitions.update(each.partition for each in partitions)
             self._moved.update(each.partition for each in partitions)
 

@@ -61,6 +61,10 @@ class Reader(Protocol):
     def partitions(self) -> set[int]:
         """Those assigned to this reader."""
 
+    @property
+    def joined(self) -> bool:
+        """Whether the group has yet given this reader its share, which may be none."""
+
     def fetch(self, wait_seconds: float) -> Fetch:
         """Return as soon as there is a record."""
 

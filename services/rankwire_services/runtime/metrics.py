@@ -19,6 +19,7 @@ REFOLDED = Counter("rankwire_games_refolded", "Games rated again after a late or
 COMMIT = Histogram("rankwire_commit_seconds", "Time to commit a batch to Redis.", buckets=_SECONDS)
 _FAILURES = Counter("rankwire_commit_failures", "Batches that were not committed.", ["cause"])
 COMMIT_FAILURES = {cause: _FAILURES.labels(cause) for cause in ("fenced", "outage")}
+OUTAGES = Counter("rankwire_outages", "Steps that failed as Redis or the log was unavailable.")
 REBALANCES = Counter("rankwire_rebalances", "Changes to this processor's partitions.")
 PARTITIONS = Gauge("rankwire_partitions", "Partitions that this processor has loaded.")
 REPLAYING = Gauge("rankwire_partitions_replaying", "Partitions being rebuilt from the log.")

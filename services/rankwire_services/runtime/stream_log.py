@@ -90,6 +90,7 @@ class StreamReader:
 
     def __init__(self, redis: Any, streams: list[str]) -> None:
         self.partitions = set(range(len(streams)))
+        self.joined = True
         self._redis = redis
         self._streams = streams
         self._offsets = [0] * len(streams)

@@ -4,7 +4,9 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
+from zstandard import ZstdError
 
+from rankwire.errors import RankwireError
 from rankwire.ratings.arrays import Numbers
 from rankwire.ratings.league import League
 from rankwire_services.store import chunks
@@ -14,8 +16,12 @@ from rankwire_services.store.store import Store
 _PAGE = 32
 
 
-class CorruptError(Exception):
-    """A league's chunks do not form a chain."""
+class CorruptError(RankwireError):
+    def __init__(self, league: str) -> None:
+        super().__init__(
+            f"What Redis holds of {league} is damaged. Rebuild Redis from Kafka, "
+            "or delete the league and feed it again."
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +48,8 @@ class Replica:
     def sync(self) -> Synced | None:
         """Catch up with Redis. Return None if nothing had changed."""
         head, state = self._store.head(self.league.id)
-        self.stale = state.stale
+        # A shard with no state, where there was a league, was wiped, and its owner has yet to see.
+        self.stale = state.stale or (not state.fence and (self.stale or self.link != NO_LINK))
         if (head.link if head else NO_LINK) == self.link:
             return None
         packed = self._read(self._count, self.link) if self._count else None
@@ -60,7 +67,7 @@ class Replica:
         for _ in range(5):
             if (packed := self._read(0, None)) is not None:
                 return packed
-        raise CorruptError(f"the stored chunks of {self.league.id} do not follow each other")
+        raise CorruptError(self.league.id)
 
     def _read(self, start: int, parent: int | None) -> deque[bytes] | None:
         """The chunks from `start` to the end, or None if the list was replaced under us."""
@@ -83,7 +90,10 @@ class Replica:
     def _restore(self, packed: deque[bytes], *, reloaded: bool) -> Synced:
         games = [np.empty(0, np.int32)]
         while packed:
-            header, chunk = chunks.header(packed[0]), chunks.unpack(packed.popleft())
+            try:
+                header, chunk = chunks.header(packed[0]), chunks.unpack(packed.popleft())
+            except ZstdError as error:  # Each chunk has a checksum.
+                raise CorruptError(self.league.id) from error
             changed = self.league.restore(chunk)
             if not reloaded:
                 games.append(changed)
