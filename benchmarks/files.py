@@ -58,7 +58,7 @@ def rate_csv(bench):
     """Elo (k 32) of 10,000 teams from a CSV of 5 million dated games, each as a whole process.
 
     The peer is pandas.read_csv, on the four columns that it needs, and evalica.elo. Rankwire also
-    reads the dates, checks each row and gives it an id. The ratings must agree.
+    reads the dates, checks each row and looks for repeated games. The ratings must agree.
     Growth compares Rankwire on that file and on one of a tenth of the rows.
     """
     count = bench.size(5_000_000, quick=500_000)

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from rankwire.errors import RankwireError
 from rankwire.events import LeagueEvent
 from rankwire.ratings.ranking import rank
-from rankwire.readers import ReadOptions, ledgerless, read, read_frame, read_league
+from rankwire.readers import ReadOptions, blocks, read, read_frame, read_league
 from rankwire.readers.sources import Source
 from tests.readers.samples import (
     CSV,
@@ -296,7 +296,7 @@ def test_ids_and_sequences_match_a_plain_count(rows):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_elo_without_a_ledger_is_the_same_to_the_bit(seed, monkeypatch):
-    monkeypatch.setattr(ledgerless, "_ROWS_AT_ONCE", 16)
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 16)
     pick = random.Random(seed).choice
     days = [pick([f"202{n % 4}-0{pick('159')}-01"] * 9 + ["2999-01-01", "x"]) for n in range(200)]
     rows = [
@@ -314,3 +314,11 @@ def test_elo_without_a_ledger_is_the_same_to_the_bit(seed, monkeypatch):
     assert (told.summaries, told.problems) == (expected.summaries, expected.problems)
     for before in (None, 1_660_000_000_000_000):
         assert rank(quick, before=before).document() == rank(whole, before=before).document()
+
+
+def test_a_word_processors_punctuation_makes_no_new_team_stage_or_id():
+    header = "id,home,away,score,stage\n"
+    found = events_of(f"{header}1,Nott'm,St,1-0,Cup\n2,Nott'm,St,1-0,Cup\n3.0,Nott’m,St.,1-0,cup")
+    assert [found[2][name] for name in ("game_id", "home", "away", "stage")] == [
+        "3", "Nott'm", "St", "Cup",
+    ]  # fmt: skip

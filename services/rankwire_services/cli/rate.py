@@ -1,5 +1,8 @@
 """`rankwire rate`: a ranking straight from files."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from typer import Option
@@ -31,14 +34,27 @@ def rate(
 ) -> None:
     """Rank the teams in files of games, with no server."""
     if dry_run:
-        return preview(inputs)
-    from rankwire.ratings.ranking import rank
-    from rankwire.times import parse_time
-    from rankwire_services.cli.output import print_ranking
+        preview(inputs)
+        return
+    with _without_collecting():
+        from rankwire.ratings.ranking import rank
+        from rankwire.times import parse_time
+        from rankwire_services.cli.output import print_ranking
 
-    time = None if before is None else parse_time(before)
-    ranking = rank(inputs.load(elo_only=method == Method.elo), method.value, time)
-    return print_ranking(ranking.document(limit=top if form == Format.table else None), form)
+        time = None if before is None else parse_time(before)
+        ranking = rank(inputs.load(elo_only=method == Method.elo), method.value, time)
+        print_ranking(ranking.document(limit=top if form == Format.table else None), form)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Searching numba's and polars' objects for garbage, then and at exit, only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def preview(inputs: Inputs) -> None:

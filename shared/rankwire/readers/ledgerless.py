@@ -4,23 +4,22 @@ Giving each game an id and looking it up takes longer than all the rest of ratin
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rankwire.events import LeagueEvent, Stamp
 from rankwire.limits import MAX_NAME_BYTES
 from rankwire.ratings import plays
-from rankwire.ratings.arrays import Numbers
 from rankwire.ratings.games import NO_TEXTS, Batch, Games
 from rankwire.ratings.league import League
 from rankwire.ratings.texts import SORT_KEY, Texts
 from rankwire.readers.assembly import reject_invalid
+from rankwire.readers.blocks import in_blocks
 from rankwire.readers.listing import Listing
 from rankwire.readers.meetings import as_texts
 from rankwire.readers.teams import Teams
 
-_ROWS_AT_ONCE = 8192
-"""Few enough to stay in the processor's cache."""
 _NOWHERE = np.empty(0, SORT_KEY)
 
 
@@ -45,29 +44,44 @@ class LedgerlessLeague(League):
         self.add(Batch(directives=directives + ([(Stamp(0, 2**62), settings)] if settings else [])))
 
         self._plays = np.empty(len(table), plays.PLAY)
-        alike = Texts.split(b"-\0" * min(len(table), _ROWS_AT_ONCE))
         faults: dict[int, str] = {}
-        for start in range(0, len(table), _ROWS_AT_ONCE):
-            span = slice(start, start + _ROWS_AT_ONCE)
-            rows = span if listing.order is None else listing.order[span]
-            bad = table.bad[rows]
-            columns = {name: column[rows] for name, column in listing.columns.items()}
-            games = Games.of(alike.slice(0, len(bad)), NO_TEXTS, **columns)
-            games, reasons = replace(games, teams=names).checked(now)
-            for row, reason in reasons.items():
-                faults[start + row if listing.order is None else listing.order[start + row]] = (
-                    reason
-                )
-            self._extend(games, np.flatnonzero(~bad[games.rows["position"]]).astype(np.int32))
+        work = partial(self._make_plays, listing, names, now)
+        for start, count, valid, reasons in in_blocks(len(table), work):
+            if start > self._played:  # Some earlier rows were not final games.
+                self._plays[self._played :][:count] = self._plays[start:][:count]
+            self._played += count
+            self.version += valid
+            faults |= reasons
+            self.elo.fold(self.plays, len(self.ledger.teams))
         reject_invalid(table, faults)
 
-    def _extend(self, games: Games, chosen: Numbers) -> None:
-        """Rate games that all come after those so far."""
-        rows, ids, room = games.rows, games.ids, self._plays[self._played :]
-        _, keys = plays.plan(room[:0], rows, chosen, _NOWHERE, self.canonical, ids.data, ids.starts)
-        seasons = plays.season_starts(self.settings.season_start)
-        self._played += plays.splice(
-            room, 0, 0, keys, rows, chosen, self.canonical, seasons, ids.data, ids.starts
+    def _make_plays(
+        self, listing: Listing, names: Texts, now: int, block: slice
+    ) -> tuple[int, int, int, dict[int, str]]:
+        """Write a block's plays from the block's own place on.
+
+        Return that place, the counts of plays and of valid games, and each invalid row's fault.
+        """
+        rows = block if listing.order is None else listing.order[block]
+        bad = listing.table.bad[rows]
+        columns = {name: column[rows] for name, column in listing.columns.items()}
+        ids = Texts.split(b"-\0" * len(bad))
+        games, reasons = replace(Games.of(ids, NO_TEXTS, NO_TEXTS, **columns), teams=names).checked(
+            now
         )
-        self.version += len(chosen)
-        self.elo.fold(self.plays, len(self.ledger.teams))
+        good = np.flatnonzero(~bad[games.rows["position"]]).astype(np.int32)
+
+        room, seasons = self._plays[block], plays.season_starts(self.settings.season_start)
+        _, keys = plays.plan(
+            room[:0], games.rows, good, _NOWHERE, self.canonical, ids.data, ids.starts
+        )
+        count = plays.splice(
+            room, 0, 0, keys, games.rows, good, self.canonical, seasons, ids.data, ids.starts
+        )
+        numbers = range(block.start, block.stop) if isinstance(rows, slice) else rows
+        return (
+            block.start,
+            count,
+            len(good),
+            {int(numbers[row]): why for row, why in reasons.items()},
+        )

@@ -12,8 +12,9 @@ from rankwire.readers.columns import key
 from rankwire.readers.dates import read_times
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.outcomes import read_flags, read_outcomes
-from rankwire.readers.report import counted
+from rankwire.readers.report import Report, counted
 from rankwire.readers.table import UNKNOWN, Array, Cells, Table
+from rankwire.readers.teams import unite
 from rankwire.readers.vocabulary import words
 from rankwire.times import BAD_TIME, NO_TIME
 
@@ -53,6 +54,8 @@ def read_listing(table: Table, options: ReadOptions) -> Listing:
     columns = {name: getattr(outcomes, name) for name in outcomes.__slots__}
     if "id" in table.cells and table.cells["id"].blank.all():
         table.drop("id")
+    if ids := table.cells.get("id"):  # pandas writes whole numbers so once one is blank.
+        table.cells["id"] = Cells(ids.values.str.replace(r"^([0-9]+)\.0$", "$1"), ids.codes)
     for role in ("home", "away") if times is None else ("home", "away", "date"):
         _require(table, role, outcomes.status)
     if times is not None:
@@ -169,8 +172,13 @@ def _venues(table: Table) -> Array | None:
     return venues
 
 
+def _in_one_spelling(cells: Cells) -> Cells:
+    united = unite([cells], (), Report())
+    return Cells(united.names.gather(united.numbers[0]), cells.codes)
+
+
 def _stages(table: Table) -> Cells | None:
     if "stage" in table.cells or not (cells := table.cells.get("playoff")):
-        return table.cells.get("stage")
+        return _in_one_spelling(stages) if (stages := table.cells.get("stage")) else None
     regular = cells.blank | (cells.lookup(words("flag", no=0)) == 0)
     return Cells(pl.Series(np.where(regular, "regular", "playoff")), cells.codes)

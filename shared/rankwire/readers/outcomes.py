@@ -64,6 +64,9 @@ def read_outcomes(table: Table, *, unplayed_zeros: bool) -> Outcomes:
         found.home_score, found.away_score = (
             _read_score(table, role, found) for role in ("home_score", "away_score")
         )
+        if found.home_score.dtype != found.away_score.dtype:  # They may change places.
+            found.home_score = found.home_score.astype(np.float64)
+            found.away_score = found.away_score.astype(np.float64)
     else:
         found.home_score, found.away_score = np.full(count, np.nan), np.full(count, np.nan)
         _read_score_lines(table, found)
@@ -115,7 +118,9 @@ def _read_score(table: Table, role: str, found: Outcomes) -> Array:
     _note_statuses(cells, statuses, found)
     wrong = (statuses == UNKNOWN) & ~((scores >= 0) & (scores <= MAX_SCORE))
     table.reject_cells(role, wrong, f"not a number from 0 to {MAX_SCORE:,}")
-    return cells.spread(scores)
+    scores = np.where(wrong, np.nan, scores)
+    halved = scores.astype(np.float32)  # Whole numbers and halves fit, in half the memory.
+    return cells.spread(halved if np.array_equal(halved, scores, equal_nan=True) else scores)
 
 
 def _read_score_lines(table: Table, found: Outcomes) -> None:

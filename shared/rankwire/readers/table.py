@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rankwire.readers.blocks import in_blocks
 from rankwire.readers.columns import HEAD_ROWS, Layout, find_layout
 from rankwire.readers.report import EXAMPLES, Report, listed, quoted
 from rankwire.readers.vocabulary import BLANKS
@@ -70,7 +71,11 @@ class Cells:
         return self.words.replace_strict(table, default=UNKNOWN, return_dtype=pl.Int8).to_numpy()
 
     def spread(self, by_value: Array) -> Array:
-        return np.asarray(by_value[self.codes])
+        by_row = np.empty(len(self.codes), by_value.dtype)
+        list(
+            in_blocks(len(by_row), lambda at: by_value.take(self.codes[at], 0, by_row[at], "clip"))
+        )
+        return by_row
 
     def rows(self, wanted: Array) -> Array:
         """The rows whose value is marked in `wanted`."""

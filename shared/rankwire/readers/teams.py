@@ -1,4 +1,4 @@
-"""One team for each name, however its case and spacing vary."""
+"""One team for each name, however its case, spacing, quotes, dashes or a last full stop vary."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ import polars as pl
 from rankwire.readers.report import Report, counted, listed, quoted
 from rankwire.readers.table import Array, Cells
 
+_TYPESET = {" ": "", "‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-", "–": "-", "—": "-"}
+
 
 def tidied(names: pl.Series) -> pl.Series:
     names = names.str.normalize("NFC").str.replace_all(r"[\u200b\ufeff]", "")
@@ -17,13 +19,10 @@ def tidied(names: pl.Series) -> pl.Series:
 
 def folded(names: pl.Series) -> pl.Series:
     """The form in which names in tables are compared."""
+    names = tidied(names.str.normalize("NFKC")).str.replace(r"(.)\.$", "$1")
+    names = names.str.replace_many(_TYPESET)
     # Upper case first, so that ß meets SS.
-    return (
-        tidied(names.str.normalize("NFKC"))
-        .str.to_uppercase()
-        .str.to_lowercase()
-        .str.replace_all(" ", "")
-    )
+    return names.str.to_uppercase().str.to_lowercase()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +55,7 @@ def unite(columns: Sequence[Cells], known: Sequence[str], report: Report) -> Tea
         groups = varied.group_by("team", maintain_order=True).agg("name")["name"]
         shown = (" = ".join(map(quoted, names[:4])) for names in groups)
         report.notices.append(
-            f"Names that differ only in case or spacing are one team "
+            f"Names that differ only in case, spacing or punctuation are one team "
             f"({counted(len(groups), 'team')}): {listed(shown, len(groups))}."
         )
         teams = teams.unique("team", keep="first", maintain_order=True)
