@@ -92,6 +92,8 @@ def test_a_frame_may_have_columns_of_any_type():
         ("Team A,Team B,Winner\nX,Y,A", {"result": "home"}),
         ("Team A,Team B,Winner\nX,Y,Team B", {"result": "away"}),
         ("home,away,venue,result\nX,Y,Away,D", {"result": "draw"}),
+        ("home,away,score,home_win\nA,B,1-1,0", {"home_score": 1, "away_score": 1}),
+        ("home,away,score,result\nA,B,3-1,2", {"home_score": 3, "away_score": 1}),
         ("player1,player2,winner\nA,B,a", {"result": "home"}),
         ("home,away,score,winner\nA,B,1-1,B", {"home_score": 1, "away_score": 1, "result": "away"}),
         ("home,away,score\nA,B,1-1 (4-3 pens)",
@@ -156,6 +158,7 @@ def test_one_date_settles_the_order_of_all():
         ("home,away,score,score,score\nA,B,1-0,2-0,3-0", "--column score=3"),
         ("home,away,score\nA,B,1-0\naway,home,score\nA,B,1-0", "line 3 is a header"),
         ("id,home,away,score\n1,A,B,1-0\n1,C,D,1-0", "line 2 and a.csv line 3.*--column id="),
+        ("player1,player2,winner\nA,B,0", "either team or a draw"),
         ("", "empty"),
         (HEADER, "no games"),
         (bytes(range(256)), "binary"),
@@ -322,3 +325,9 @@ def test_a_word_processors_punctuation_makes_no_new_team_stage_or_id():
     assert [found[2][name] for name in ("game_id", "home", "away", "stage")] == [
         "3", "Nott'm", "St", "Cup",
     ]  # fmt: skip
+
+
+def test_a_json_object_that_is_no_game_is_named():
+    reading = reading_of(SAVED["json lines"] + '{"team1": "A", "note": "late"}')
+    assert problems(reading) == "a.csv line 4: home and away are missing."
+    assert games(events(reading)) == GAMES

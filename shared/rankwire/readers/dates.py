@@ -18,6 +18,7 @@ _CLOCK = (
     r" ?(?:(?<sign>[+-])(?<hours>[01]?[0-9]):?(?<minutes>[0-5][0-9])?)?"
 )
 _TRAILING_CLOCK = r"^(.*?[0-9a-z])\.?(?:t|,? at |,? (?:- )?)([0-9]{1,2}(?::[0-9]| ?[ap]\.?m\b).*)$"
+_BESIDE_CLOCK = r"^[0-9-]{10}[t ]| ?\(.*\)$"
 _NOISE = r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b|\bof\b"
 _EXCEL_EPOCH = 25_569
 _YEARS_AHEAD = 5
@@ -44,7 +45,7 @@ def read_times(table: Table, order: str | None) -> Array | None:
     table.reject_cells("date", moments == BAD_TIME, "not a whole date such as 2024-09-05")
     times = dates.spread(moments)
     if clocks := table.cells.get("time"):
-        offsets = _clock_times(clocks.words.str.replace(r"^[0-9-]{10}[t ]", ""))
+        offsets = _clock_times(clocks.words.str.replace_all(_BESIDE_CLOCK, ""))
         wrong = (offsets == BAD_TIME) & ~clocks.blank
         if table.understood("time", wrong, "not a time such as 20:30 or 8:30 PM"):
             at_midnight = dates.spread((moments % DAY == 0) & (moments > BAD_TIME))

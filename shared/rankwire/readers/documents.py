@@ -93,7 +93,13 @@ def _table(
         role: Cells.of(pl.Series([_cell(row, paths[place]) for row in rows], dtype=pl.String))
         for role, place in layout.places.items()
     }
-    return Table(source, layout, cells, lines, report, unit, ["JSON"])
+    table = Table(source, layout, cells, lines, report, unit, ["JSON"])
+    # Unlike an empty row, an object with none of these fields says something that is not read.
+    empty = np.logical_and.reduce([each.spread(each.blank) for each in cells.values()])
+    foreign = [row for row in np.flatnonzero(empty).tolist() if any(rows[row].values())]
+    fields = f"{layout.name('home')} and {layout.name('away')}"
+    table.reject(np.array(foreign, np.int64), lambda _: f"{fields} are missing")
+    return table
 
 
 def _parsed(record: bytes) -> Any:

@@ -162,7 +162,12 @@ def _score_lines(cells: Cells) -> tuple[Array, Array, Array, Array]:
 
 
 def _read_results(table: Table, found: Outcomes) -> None:
-    cells = table.cells["result"]
+    cells, lead = table.cells["result"], found.home_score - found.away_score
+    if (
+        np.array_equal(cells.spread(numbers(cells.words)), lead, equal_nan=True)
+        and lead[lead > 1].any()
+    ):
+        return table.drop("result")  # It is the margin.
     results = cells.spread(_result_codes(table, cells, found))
     # A winner's name comes before a word: a team may be called "A" or "Black".
     winners = folded(cells.values)
@@ -179,7 +184,6 @@ def _read_results(table: Table, found: Outcomes) -> None:
         if not is_word.any() or (by_name == UNKNOWN).sum() <= (results == UNKNOWN).sum():
             results = by_name
     unread = np.flatnonzero(results == UNKNOWN)
-    lead = found.home_score - found.away_score
     if len(unread) and not np.isnan(lead[unread]).any() and (results <= 0).all():
         return table.drop("result")  # It tells something else, and the scores are enough.
     reason = "not a result such as H, D, A, 1-0 or the winner's name"
@@ -187,6 +191,8 @@ def _read_results(table: Table, found: Outcomes) -> None:
 
     scored = np.select([lead > 0, lead < 0, lead == 0], [HOME_WIN, AWAY_WIN, DRAW], NO_RESULT)
     given = (results > 0) & (results != scored)
+    # Beside level scores, "the home side did not win" is no shoot-out.
+    given &= ~((lead == 0) & cells.spread(cells.words.is_in(["0", "0.0", "false"]).to_numpy()))
     table.reject(
         np.flatnonzero(given & (np.abs(lead) > 0) & np.isin(found.status, (BLANK, FINAL))),
         lambda row: f"{table.shown('result', row)}, but the score is {_score(found, row)}",
@@ -215,6 +221,13 @@ def _result_codes(table: Table, cells: Cells, found: Outcomes) -> Array:
     codes = np.where(codes == UNKNOWN, by_line, codes)
     if (digits == 0).any() and np.isin(digits, (2, -1)).any():  # Not points, but 1 0 2 or 1 0 -1.
         codes[digits == 0] = DRAW
+    elif (digits == 0).any() and key(table.layout.name("result")) == "winner":
+        if np.isnan(found.home_score).all() and not _names_winner(table, cells):
+            raise RankwireError(
+                f"{table.shown('result', int(cells.rows(digits == 0)[0]))}, which may be either "
+                'team or a draw. Write the winner\'s name, or call the column "result" if 1 is a '
+                "win for the first team and 0 a loss."
+            )
     if (digits > 2).any():  # A margin, or league points.
         codes[~np.isnan(digits)] = UNKNOWN
         if np.isnan(found.home_score).all() and not _names_winner(table, cells):

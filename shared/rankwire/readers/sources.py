@@ -52,6 +52,9 @@ def load(location: Location) -> Source:
     try:
         if location == "-":
             return Source(name_of(location), _whole(sys.stdin.buffer))
+        if not Path(location).is_file():  # A pipe's size is not known.
+            with Path(location).open("rb") as stream:
+                return Source(name_of(location), _whole(stream))
         if Path(location).stat().st_size > MAX_FILE_BYTES:
             raise RankwireError(_TOO_LARGE)
         return Source(name_of(location), Path(location).read_bytes())
