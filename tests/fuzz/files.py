@@ -15,7 +15,9 @@ from pathlib import Path
 from rankwire.decoding import decode_at
 from rankwire.encoding import encode
 from rankwire.errors import RankwireError
-from rankwire.ratings.league import League
+from rankwire.ratings.ranking import rank
+from rankwire.readers import ReadOptions, read_league
+from rankwire.readers.sources import Source
 from tests.readers import samples
 
 SLOW_SECONDS = 5
@@ -71,14 +73,16 @@ def mutated(data, chance):
 
 
 def check(*files):
-    """Whatever is read must rate, and must be events that the gateway would accept."""
+    """Whatever is read must be events that the gateway would accept, and rate alike both ways."""
+    sources = [Source(str(number), data) for number, data in enumerate(files)]
     try:
-        reading = samples.reading_of(*files)
+        league, reading = read_league(sources, ReadOptions())
     except RankwireError:
         return
     for batch in reading.batches:
         assert not decode_at(encode("x", batch), time.time()).rejects
-    reading.add_to(League())
+    quick, _ = read_league(sources, ReadOptions(), elo_only=True)
+    assert rank(quick).document() == rank(league).document()
 
 
 def main():

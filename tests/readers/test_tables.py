@@ -331,3 +331,12 @@ def test_a_json_object_that_is_no_game_is_named():
     reading = reading_of(SAVED["json lines"] + '{"team1": "A", "note": "late"}')
     assert problems(reading) == "a.csv line 4: home and away are missing."
     assert games(events(reading)) == GAMES
+
+
+@pytest.mark.parametrize(
+    ("team", "encoding", "options"),
+    [("Спартак", "cp1251", {}), ("Łódź", "cp1250", {"encoding": "cp1250"})],
+)
+def test_other_windows_encodings_keep_their_letters(team, encoding, options):
+    (event,) = events_of(f"home,away,score\n{team},B,1-0".encode(encoding), **options)
+    assert event["home"] == team

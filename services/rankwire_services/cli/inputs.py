@@ -62,7 +62,7 @@ class Inputs:
     date_order: Annotated[
         DateOrder | None, _option("--date-order", None, "How to read 01/02/2024.")
     ] = None
-    encoding: Annotated[str | None, _option("--encoding", "NAME", "Such as cp1251.")] = None
+    encoding: Annotated[str | None, _option("--encoding", "NAME", "Such as cp1250.")] = None
     sheet: Annotated[str | None, _option("--sheet", "NAME", "A workbook's sheet.")] = None
     teams: Annotated[
         str | None, _option("--teams", "FILE", "The team list of a masseyratings.com game list.")

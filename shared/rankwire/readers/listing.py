@@ -66,9 +66,7 @@ def read_listing(table: Table, options: ReadOptions) -> Listing:
     backwards = times is not None and _is_backwards(times)
     listing = Listing(table, columns, _venues(table), _stages(table), backwards)
     if times is None:
-        table.notice(
-            "it has no dates, so its games are rated in row order. If it has, give --column date=NAME."
-        )
+        table.notice("no dates found, so games are rated in row order. See --column date=NAME.")
     if backwards:
         table.how.append("newest first")
     return listing

@@ -219,18 +219,18 @@ def _result_codes(table: Table, cells: Cells, found: Outcomes) -> Array:
     codes = cells.lookup(_RESULT_WORDS | sides)
     digits = numbers(cells.words)
     codes = np.where(codes == UNKNOWN, by_line, codes)
+    alone = np.isnan(found.home_score).all() and not _names_winner(table, cells)
     if (digits == 0).any() and np.isin(digits, (2, -1)).any():  # Not points, but 1 0 2 or 1 0 -1.
         codes[digits == 0] = DRAW
-    elif (digits == 0).any() and key(table.layout.name("result")) == "winner":
-        if np.isnan(found.home_score).all() and not _names_winner(table, cells):
-            raise RankwireError(
-                f"{table.shown('result', int(cells.rows(digits == 0)[0]))}, which may be either "
-                'team or a draw. Write the winner\'s name, or call the column "result" if 1 is a '
-                "win for the first team and 0 a loss."
-            )
+    elif (digits == 0).any() and alone and key(table.layout.name("result")) == "winner":
+        raise RankwireError(
+            f"{table.shown('result', int(cells.rows(digits == 0)[0]))}, which may be either "
+            'team or a draw. Write the winner\'s name, or call the column "result" if 1 is a '
+            "win for the first team and 0 a loss."
+        )
     if (digits > 2).any():  # A margin, or league points.
         codes[~np.isnan(digits)] = UNKNOWN
-        if np.isnan(found.home_score).all() and not _names_winner(table, cells):
+        if alone:
             raise RankwireError(
                 f"{table.shown('result', int(cells.rows(digits > 2)[0]))}, which does not say who "
                 "won. Name the scores with --column home_score=NAME --column away_score=NAME."

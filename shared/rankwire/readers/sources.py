@@ -23,7 +23,8 @@ _BLOCK = 1 << 24
 _TOO_LARGE = f"it is over {MAX_FILE_BYTES >> 30} GB. Split it into several files."
 _HEAD_BYTES = 1 << 16
 _CONTROLS = re.compile(rb"[\0-\x08]")
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "latin_1"]
+"""With more code pages to choose from, short files in the commonest are taken for others."""
 
 
 @dataclass(frozen=True, slots=True)
