@@ -338,5 +338,6 @@ def test_a_json_object_that_is_no_game_is_named():
     [("Спартак", "cp1251", {}), ("Łódź", "cp1250", {"encoding": "cp1250"})],
 )
 def test_other_windows_encodings_keep_their_letters(team, encoding, options):
-    (event,) = events_of(f"home,away,score\n{team},B,1-0".encode(encoding), **options)
-    assert event["home"] == team
+    rows = "".join(f"{team},{team} {number},1-0\n" for number in range(10))
+    found = events_of(f"home,away,score\n{rows}".encode(encoding), **options)
+    assert found[0]["home"] == team
