@@ -13,6 +13,7 @@ from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
 from rankwire.times import parse_time
 from rankwire_services.store import chunks
+from rankwire_services.store.chunks import Packer
 from tests.core import feeds, reference
 from tests.core.feeds import batch, clean_replay, ratings
 
@@ -102,9 +103,11 @@ def test_a_league_restored_from_its_chunks_carries_on_like_the_original(events, 
     for delivery in deliveries(events, random):
         chunk = league.apply(delivery).chunk
         if chunk is None or random.random() < 0.2:
-            stored = [chunks.pack([part], 0, 0) for part in league.snapshot(3)]
+            stored = [
+                packed for part in league.snapshot(3) for packed in Packer([part]).finish(0, 0)
+            ]
         else:
-            stored.append(chunks.pack([chunk], 0, 0))
+            stored += Packer([chunk]).finish(0, 0)
         if random.random() < 0.5:
             league = League("x")
             for packed in stored:

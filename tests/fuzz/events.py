@@ -74,8 +74,8 @@ def check(records):
         assert len(feeds.batch(forwarded, league=name)) == len(batch)
         league, copied = League(name), League(name)
         league.apply(batch)
-        for chunk in league.snapshot(100):
-            copied.restore(chunks.unpack(chunks.pack([chunk], 0, 0)))
+        for packed in chunks.Packer(league.snapshot(3)).finish(0, 0):
+            copied.restore(chunks.unpack(packed))
         copied.settle()
         assert feeds.ratings(copied) == feeds.ratings(league)
         assert feeds.decoded(b"".join(export(league)).splitlines()).rejects == []

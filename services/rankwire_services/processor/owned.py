@@ -8,13 +8,13 @@ import msgspec
 
 from rankwire.ratings.arrays import Bytes, Floats
 from rankwire.ratings.games import Batch
-from rankwire.ratings.league import Chunk, League
+from rankwire.ratings.league import League
 from rankwire.ratings.texts import Texts
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.errors import OUTAGES, FatalError
 from rankwire_services.runtime.messages import MAX_UPDATE_BYTES, TeamRating, Update
 from rankwire_services.store import chunks
-from rankwire_services.store.chunks import CHUNK_ROWS, NO_LINK
+from rankwire_services.store.chunks import CHUNK_ROWS, NO_LINK, Packer
 from rankwire_services.store.commit import Commit
 from rankwire_services.store.layout import Head
 from rankwire_services.store.replica import Replica
@@ -43,7 +43,7 @@ class OwnedLeague:
         self._mends = mends is not None
         self._link = NO_LINK
         self._weight = self._snapshot_weight = 0
-        self._chunks: list[Chunk] | None = []
+        self._chunks: Packer | None = Packer()
         """Those not yet written, or None if the stored ones no longer count."""
 
     @classmethod
@@ -64,11 +64,11 @@ class OwnedLeague:
         """Merge a batch, and return what became of each event. Rating waits for `write`."""
         with _blaming(self.league.id):
             applied = self.league.merge(batch)
+            if applied.chunk and self._chunks:
+                self._chunks.add(applied.chunk)
+            else:
+                self._chunks = None
         self.league.version = version
-        if applied.chunk is None or self._chunks is None:
-            self._chunks = None
-        else:
-            self._chunks.append(applied.chunk)
         return applied.outcomes
 
     def write(self, commit: Commit) -> bytes:
@@ -92,20 +92,17 @@ class OwnedLeague:
     def _write_chunks(self, commit: Commit) -> None:
         """Append the new chunks or, once the stored ones are half waste, replace them all."""
         league, new = self.league, self._chunks
-        self._weight += sum(map(chunks.weight, new or ()))
+        # After a delete the numbering is new, so no copy may build on its own.
+        parent = self._link if new else NO_LINK
+        packed = new.finish(parent, league.version) if new else []
+        self._weight += new.weight if new else 0
         needed = max(len(league.ledger) + len(league.roster), self._snapshot_weight)
-        replace = new is None or self._weight > 2 * needed + _SLACK
-        if new is None:
-            self._link = NO_LINK  # The numbering has changed, so no copy may build on its own.
-        if new is None or replace:
-            new = list(league.snapshot(CHUNK_ROWS))
-            self._weight = self._snapshot_weight = sum(map(chunks.weight, new))
-        packed = []
-        for run in chunks.joined(new):
-            packed.append(chunks.pack(run, self._link, league.version))
-            self._link = chunks.header(packed[-1]).link
+        if replace := not new or self._weight > 2 * needed + _SLACK:
+            snapshot = Packer(league.snapshot(CHUNK_ROWS))
+            packed = snapshot.finish(parent, league.version)
+            self._weight = self._snapshot_weight = snapshot.weight
         commit.write_chunks(league.id, packed, replace=replace)
-        self._chunks = []
+        self._link, self._chunks = chunks.header(packed[-1]).link, Packer()
 
     def _head(self) -> Head:
         league, plays = self.league, self.league.plays

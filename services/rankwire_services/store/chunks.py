@@ -2,7 +2,7 @@
 
 import secrets
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -15,7 +15,7 @@ from rankwire.ratings.league import Chunk
 from rankwire.ratings.texts import Texts
 from rankwire_services.store.layout import FORMAT, check_format
 
-CHUNK_ROWS = 16_384
+CHUNK_ROWS = 8_192
 NO_LINK = 0
 _HEADER = struct.Struct("<Bqqq")
 _WEIGHT_OF_A_CHUNK = 32
@@ -47,17 +47,41 @@ def weight(chunk: Chunk) -> int:
     return len(chunk.games) + len(chunk.directives) + _WEIGHT_OF_A_CHUNK
 
 
-def joined(chunks: Sequence[Chunk]) -> Iterator[Sequence[Chunk]]:
-    """Split consecutive chunks into runs of about CHUNK_ROWS rows, to be packed as one each."""
-    start = rows = 0
-    for end, chunk in enumerate(chunks, 1):
-        rows += weight(chunk)
-        if rows >= CHUNK_ROWS or end == len(chunks):
-            yield chunks[start:end]
-            start, rows = end, 0
+class Packer:
+    """Compresses chunks as they come, while they are in the cache, about CHUNK_ROWS at a time."""
+
+    def __init__(self, chunks: Iterable[Chunk] = ()) -> None:
+        self.weight = 0
+        self._bodies: list[bytes] = []
+        self._run: list[Chunk] = []
+        self._rows = 0
+        for chunk in chunks:
+            self.add(chunk)
+
+    def add(self, chunk: Chunk) -> None:
+        self._run.append(chunk)
+        self._rows += len(chunk.games) + len(chunk.games.teams) + len(chunk.directives)
+        if self._rows >= CHUNK_ROWS:
+            self._compress()
+
+    def finish(self, parent: int, version: int) -> list[bytes]:
+        """The packed chunks, as a chain that follows the link `parent`."""
+        self._compress()
+        packed = []
+        for body in self._bodies:
+            link = secrets.randbits(63) | 1
+            packed.append(_HEADER.pack(FORMAT, parent, link, version) + body)
+            parent = link
+        return packed
+
+    def _compress(self) -> None:
+        if self._run:
+            self._bodies.append(_body(self._run))
+            self.weight += sum(map(weight, self._run)) - (len(self._run) - 1) * _WEIGHT_OF_A_CHUNK
+            self._run, self._rows = [], 0
 
 
-def pack(run: Sequence[Chunk], parent: int, version: int) -> bytes:
+def _body(run: Sequence[Chunk]) -> bytes:
     games = [chunk.games for chunk in run]
     columns = zip(*((each.ids, each.teams, each.stages) for each in games), strict=True)
     rows = np.concatenate([each.rows.view(np.uint8) for each in games])
@@ -67,8 +91,7 @@ def pack(run: Sequence[Chunk], parent: int, version: int) -> bytes:
         [directive for chunk in run for directive in chunk.directives],
     )
     compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
-    head = _HEADER.pack(FORMAT, parent, secrets.randbits(63) | 1, version)
-    return head + compressor.compress(msgspec.msgpack.encode(body))
+    return compressor.compress(msgspec.msgpack.encode(body))
 
 
 def unpack(packed: bytes) -> Chunk:

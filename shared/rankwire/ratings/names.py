@@ -65,7 +65,8 @@ class Names:
         self._data = with_room(self._data, used, used + size)
         self._starts = with_room(self._starts, self._count + 1, self._count + 2)
         if self._count >= len(self._slots) // 2:
-            self._slots = _doubled(self._slots)
+            factor = 4 if len(self._slots) < 1 << 22 else 2
+            self._slots = _rehashed(self._slots, np.zeros(factor * len(self._slots), np.int64))
 
 
 def _numbers(texts: Texts, indices: Numbers | None) -> Numbers:
@@ -121,8 +122,7 @@ def _number(
 
 
 @kernel
-def _doubled(slots: Ints) -> Ints:
-    larger = np.zeros(2 * len(slots), np.int64)
+def _rehashed(slots: Ints, larger: Ints) -> Ints:
     mask = len(larger) - 1
     for entry in slots:
         if entry != 0:
