@@ -16,10 +16,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rankwire.errors import RankwireError
-from rankwire.events import LeagueEvent
+from rankwire.events import LeagueEvent, team_id
 from rankwire.ratings.ranking import rank
 from rankwire.readers import ReadOptions, blocks, read, read_frame, read_league
 from rankwire.readers.sources import Source
+from rankwire.readers.teams import tidied
 from tests.readers.samples import (
     CSV,
     GAMES,
@@ -341,3 +342,9 @@ def test_other_windows_encodings_keep_their_letters(team, encoding, options):
     rows = "".join(f"{team},{team} {number},1-0\n" for number in range(10))
     found = events_of(f"home,away,score\n{rows}".encode(encoding), **options)
     assert found[0]["home"] == team
+
+
+def test_a_tidied_name_is_already_a_team_id():
+    spaces = [chr(code) for code in range(0x3001) if chr(code).isspace()]
+    names = [f"{space}e\u200b\u0301{space}" for space in spaces]
+    assert set(tidied(pl.Series(names))) == {team_id("e\u0301")}

@@ -13,8 +13,9 @@ _TYPESET = {" ": "", "‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-",
 
 
 def tidied(names: pl.Series) -> pl.Series:
-    names = names.str.normalize("NFC").str.replace_all(r"[\u200b\ufeff]", "")
-    return names.str.replace_all(r"\s+", " ").str.strip_chars()
+    """Names with single spaces, which `team_id` leaves as they are."""
+    names = names.str.replace_all(r"[\u200b\ufeff]", "").str.normalize("NFC")
+    return names.str.replace_all(r"[\s\x1c-\x1f]+", " ").str.strip_chars()
 
 
 def folded(names: pl.Series) -> pl.Series:
