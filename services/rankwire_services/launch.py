@@ -89,9 +89,10 @@ def _prepare(context: "Context") -> None:
     from rankwire_services.runtime.warm_up import warm_up
 
     warm_up()
-    # A batch makes many short-lived objects and no cycles, so collecting often only costs time.
+    # A fetch makes thousands of short-lived objects, which need no collecting. A much higher
+    # threshold would make each collection a pause that requests feel.
     gc.freeze()
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(10_000, 20, 100)
     context.prepare()
 
 

@@ -11,7 +11,7 @@ from rankwire.events import DeleteEvent
 from rankwire.ratings.arrays import Rows
 from rankwire.ratings.games import FINAL, NO_SEASON, RESULTS, STATUSES, Batch, Games
 from rankwire.ratings.league import League
-from rankwire.ratings.texts import SORT_KEY, Texts
+from rankwire.ratings.texts import Texts
 from rankwire.times import NO_TIME, SECOND
 
 _ROWS_AT_ONCE = 20_000
@@ -62,10 +62,7 @@ def export(league: League) -> Iterator[bytes]:
     """
     directives = [each for each in league.directives() if not isinstance(each[1], DeleteEvent)]
     games = league.ledger.games
-    keys = np.empty(len(games), SORT_KEY)
-    keys["major"], keys["minor"] = games.rows["played_at"], games.rows["sequence"]
-    keys["text"] = games.rows["game"]
-    games = games.take(games.ids.sort(keys, shorter_first=True)["text"])
+    games = games.take(games.in_order_of_play(np.arange(len(games))))
 
     def blocks() -> Iterator[bytes]:
         yield _lines(encode(league.id, Batch(directives=directives)))

@@ -78,10 +78,11 @@ def flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Turn `{"elo": {"k": 20}}` into `{"elo.k": 20}`."""
     flat: dict[str, Any] = {}
     for name, value in settings.items():
-        if isinstance(value, Mapping) and name in ("elo", "massey"):
-            flat.update({f"{name}.{field}": inner for field, inner in value.items()})
-        else:
-            flat[name] = value
+        nested = isinstance(value, Mapping) and name in ("elo", "massey")
+        given = {f"{name}.{key}": each for key, each in value.items()} if nested else {name: value}
+        for twice in given.keys() & flat.keys():
+            raise RankwireError(f"Setting {twice} is given twice.")
+        flat |= given
     return flat
 
 

@@ -187,6 +187,7 @@ def test_a_misspelt_team_gets_a_suggestion_and_is_not_created():
         (None, {"elo": {"regres": 1}}, 'Did you mean "elo.regress"'),
         (None, {"elo.regress": 2}, "a number from 0 to 1"),
         (None, {"elo.k": float("nan")}, "a number from 0 to 10,000"),
+        (None, {"elo": {"k": 10**30}, "elo.k": 20}, "twice"),
         (None, {"elo.margin": "nhl"}, "one of"),
         (None, {"season_start": "02-29"}, "MM-DD"),
     ],

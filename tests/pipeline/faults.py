@@ -146,6 +146,7 @@ class Trial:
         leaving = processors.pop(self._random.randrange(3))
         leaving.terminate()
         assert leaving.returncode == 0
+        time.sleep(1)  # So that the feed is still flowing while its partitions settle.
 
     def restart(self, server, between=lambda: None):
         server.kill()

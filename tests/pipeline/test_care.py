@@ -1,8 +1,12 @@
 """Where going on would lose data or give wrong ratings, a service stops and says why."""
 
+import asyncio
+
 import httpx
 import orjson
 import pytest
+from aiokafka import AIOKafkaProducer
+from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 from confluent_kafka import TopicPartition
 
 from rankwire.errors import RankwireError
@@ -85,6 +89,12 @@ def test_a_topic_made_anew_is_refused_even_if_it_is_as_long(stack):
     assert stack.elo("x") == RATINGS
 
 
+def test_a_log_that_lost_its_tail_is_refused_even_if_it_has_grown_back(stack):
+    apply_and_stop(stack)
+    stack.store.hincrby(f"{stack.prefix}:{{{HOME}}}:state", "time", -1)  # Another record was there.
+    assert "lost its tail" in refusal(stack)
+
+
 @pytest.mark.parametrize(
     ("field", "value", "message"), [("format", 99, "Upgrade Rankwire"), ("shards", 6, "6 shards")]
 )
@@ -143,6 +153,26 @@ def test_a_corrupt_league_stalls_no_other_and_its_events_can_be_sent_again(stack
     stack.send([DELETE])
     gateway.run("dead-letters", "--resend", letter["id"], check=True)
     assert stack.elo("x") == {"X": 1516, "Y": 1484}
+
+
+def test_no_header_stalls_a_partition(stack):
+    async def produce():
+        async with AIOKafkaProducer(bootstrap_servers=stack.kafka.address) as producer:
+            batch = producer.create_batch()
+            value = orjson.dumps(S[0])
+            headers = [(NotUtf8("name"), b"x"), ("rankwire-stamps", b"short"), ("none", None)]
+            batch._builder = _DefaultRecordBatchBuilderPy(2, 0, 0, -1, -1, -1, 10_000)
+            batch.append(key=None, value=value, timestamp=None, headers=headers)
+            await (await producer.send_batch(batch, stack.topic("events"), partition=0))
+
+    class NotUtf8(str):
+        def encode(self, *_):
+            return b"\xff"
+
+    stack.serve("processor")
+    asyncio.run(produce())
+    stack.wait_applied()
+    assert stack.elo("x") == {"A": 1516, "B": 1484}
 
 
 SERVERS = {"RANKWIRE_KAFKA": "127.0.0.1:1", "RANKWIRE_REDIS": "redis://127.0.0.1:1"}

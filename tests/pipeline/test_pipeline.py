@@ -104,6 +104,20 @@ def test_the_later_record_wins_whichever_partitions_they_came_by(stack, league):
     assert stack.elo(league) == {"C": 1516, "B": 1484}
 
 
+def test_only_committed_transactions_count_and_leave_no_lag(stack, league):
+    producer = stack.kafka.producer({"transactional.id": league})
+    producer.init_transactions(30)
+    for event in (S[0], game(9, "X", "Y"), *S[1:]):
+        producer.begin_transaction()
+        producer.produce(stack.topic("events"), orjson.dumps(event | {"league": league}), league)
+        producer.flush()
+        (producer.commit_transaction if event in S else producer.abort_transaction)(30)
+    eventually(lambda: stack.elo(league) == feeds.ratings(feeds.clean_replay(S)))
+    time.sleep(1.5)  # Lag is measured once a second.
+    eventually(lambda: stack.processor.metric("rankwire_lag_records") == 0)
+    send(stack, league, S[0])
+
+
 def test_an_unchanged_league_is_never_rebuilt_even_after_a_restart(stack, league):
     send(stack, league, *S)
     assert by_team(current_ranking(stack, league, "elo")) == stack.elo(league)

@@ -4,7 +4,7 @@ import logging
 import secrets
 from pathlib import Path
 
-from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 from tenacity import retry, stop_after_delay, wait_fixed
 
@@ -132,7 +132,7 @@ class Kafka(Process):
         unread = {number for number, end in self.end_offsets(topic).items() if end}
         records = []
         with self.consumer({"enable.partition.eof": True}) as consumer:
-            consumer.assign([TopicPartition(topic, number) for number in unread])
+            consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in unread])
             while unread:
                 record = consumer.poll(30)
                 if record is None:

@@ -19,7 +19,9 @@ class UnavailableError(RankwireError):
 
 @cache
 def _client() -> httpx.Client:
-    token = os.environ.get("RANKWIRE_TOKEN")
+    token = os.environ.get("RANKWIRE_TOKEN", "").strip()
+    if not (token.isascii() and token.isprintable()):  # The client's own error would show it.
+        raise RankwireError("RANKWIRE_TOKEN may hold only printable ASCII.")
     return httpx.Client(
         base_url=os.environ.get("RANKWIRE_URL", "http://127.0.0.1:7400"),
         headers={"Authorization": f"Bearer {token}"} if token else {},

@@ -42,6 +42,8 @@ def up(
     from rankwire_services.runtime.embedded import embedded_redis
 
     config, redis, where = configuration.load(), None, "Kafka and Redis"
+    if data and config.kafka:
+        raise RankwireError("--data is for embedded mode. Leave it out, or unset RANKWIRE_KAFKA.")
     with ExitStack() as stack:
         if not config.kafka:
             directory = data or user_data_path("rankwire") / ("demo" if demo else "data")

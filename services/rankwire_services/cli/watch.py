@@ -3,11 +3,13 @@
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated, Any
 
 import orjson
 from typer import Option
 
+from rankwire.errors import RankwireError
 from rankwire_services.cli.options import LeagueArgument, Method, MethodOption
 from rankwire_services.cli.output import print_json, printable, ranking_table, tell
 
@@ -24,7 +26,7 @@ def watch(
     """Follow a league: a live table in a terminal, and JSON Lines in a pipe."""
     events = _events(league, {"method": method.value, "limit": top})
     if sys.stdout.isatty():
-        _show(events)
+        _show(league, events)
     else:
         for name, data in events:
             print_json({"event": name} | data)
@@ -55,20 +57,20 @@ def _events(league: str, parameters: dict[str, Any]) -> Iterator[tuple[str, Any]
         time.sleep(1)
 
 
-def _show(events: Iterator[tuple[str, Any]]) -> None:
+def _show(league: str, events: Iterator[tuple[str, Any]]) -> None:
     from rich.console import Group
     from rich.live import Live
     from rich.text import Text
 
-    playing: dict[str, str] = {}
+    from rankwire_services.cli import client
+
+    path, playing = client.league_path(league, "games"), []
     with Live(auto_refresh=False) as live:
         for name, data in events:
-            if name == "game" and data["status"] == "in_progress":
-                playing[data["game_id"]] = printable(_score_line(data["home"], data["away"]))
-            elif name == "game":
-                playing.pop(data["game_id"], None)
-            elif name == "ranking":  # One follows every change.
-                scores = map(Text, list(playing.values())[-_LIVE_GAMES:])
+            if name == "ranking":  # One follows every change, and every gap.
+                with suppress(RankwireError):  # The stream tells of a lost gateway.
+                    playing = client.get(path, status="in_progress", limit=_LIVE_GAMES)["games"]
+                scores = (Text(printable(_score_line(g["home"], g["away"]))) for g in playing)
                 live.update(Group(ranking_table(data), *scores), refresh=True)
 
 

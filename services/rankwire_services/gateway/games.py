@@ -16,7 +16,6 @@ from rankwire.ratings.league import League
 from rankwire.ratings.names import ABSENT
 from rankwire.ratings.plays import judge, season_starts
 from rankwire.ratings.solver import ConvergenceError
-from rankwire.ratings.texts import SORT_KEY
 from rankwire.times import NO_TIME, format_time
 from rankwire_services.gateway.responses import Game, Odds, Side, TeamGame
 
@@ -40,10 +39,7 @@ def select(
     if end < total:  # Sort only the games that can reach the page.
         times = rows["played_at"][games] if earliest_first else ~rows["played_at"][games]
         games = games[times <= np.partition(times, end)[end]]
-    keys = np.empty(len(games), SORT_KEY)
-    keys["major"], keys["minor"] = rows["played_at"][games], rows["sequence"][games]
-    keys["text"] = games
-    ordered = league.ledger.ids.texts.sort(keys, shorter_first=True)["text"]
+    ordered = league.ledger.games.in_order_of_play(games)
     return total, ordered[:: 1 if earliest_first else -1][offset:end]
 
 

@@ -13,6 +13,7 @@ from rankwire.errors import NotFoundError, RankwireError
 from rankwire.ratings.solver import ConvergenceError
 from rankwire_services.gateway.responses import Problem
 from rankwire_services.runtime.errors import OUTAGES, FatalError
+from rankwire_services.store.replica import CorruptError
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
@@ -46,7 +47,7 @@ def explain(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     if isinstance(error, (*OUTAGES, FatalError)):
         logger.warning("a server is unavailable", cause=str(error))
         return problem(503, "Redis or the log is unavailable. It is safe to try again.")
-    if isinstance(error, ConvergenceError):
+    if isinstance(error, ConvergenceError | CorruptError):
         return problem(500, str(error))
     if isinstance(error, RankwireError):
         statuses = {NotFoundError: 404, UnavailableError: 503}

@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -16,12 +17,13 @@ import structlog
 from cachetools import LRUCache
 
 from rankwire.ratings.ranking import Method
+from rankwire.ratings.solver import ConvergenceError
 from rankwire_services.gateway import games, metrics
 from rankwire_services.gateway.commits import Signal
 from rankwire_services.gateway.copies import REST, Copy
 from rankwire_services.gateway.tables import Table, methods, page
 from rankwire_services.runtime.errors import OUTAGES
-from rankwire_services.runtime.messages import MAX_UPDATE_BYTES, TeamRating, Update
+from rankwire_services.runtime.messages import Update
 from rankwire_services.store.replica import Synced
 
 HEARTBEAT_SECONDS = 5.0
@@ -35,7 +37,6 @@ RESUME_SECONDS = 60
 _WRITE_BYTES = 64 << 10
 _ROUND_SECONDS = 100e-6  # For each subscriber: about twice what a write to it costs.
 _STEP_BYTES = 200  # What a step costs beside its events.
-_LEAST_TEAM_BYTES = len(b'{"team":"a","rating":0.0},')
 
 logger = structlog.get_logger()
 
@@ -202,14 +203,18 @@ class Channel:
 
         def publish(tables: dict[Method, Table]) -> None:
             self._ranked_at, self._rankings = self._end, {}
-            for view in views:
-                chosen = [tables[method] for method in methods(view.method, view.other)]
+            for view in (view for view in views if view.method in tables):
+                chosen = [tables[m] for m in methods(view.method, view.other) if m in tables]
                 self._rankings[view] = self._ranking(view, chosen)
             self._announce()
 
         def rank() -> None:
+            tables = {}
+            for method in needed:
+                with suppress(ConvergenceError):  # Its last ranking stands, and the other goes on.
+                    tables[method] = self.copy.table(method)
             # Queued while the copy is held, so it takes its place between the right two steps.
-            self._loop.call_soon_threadsafe(publish, {m: self.copy.table(m) for m in needed})
+            self._loop.call_soon_threadsafe(publish, tables)
 
         await self.copy.hold(rank)
         return time.monotonic() - start
@@ -272,9 +277,7 @@ def _step_events(copy: Copy, previous: int, synced: Synced, teams: Any, ratings:
         changed = games.describe(league, synced.games, lambda n: copy.forecaster(n, fresh=False))
         source = {"league": league.id, "version": league.version}
         events = [_event("game", previous, source | msgspec.to_builtins(game)) for game in changed]
-        if len(teams) * _LEAST_TEAM_BYTES <= MAX_UPDATE_BYTES:
-            listed = list(map(TeamRating, teams.tolist(), ratings.tolist()))  # NaN becomes null.
-            update.teams = listed if len(msgspec.json.encode(listed)) <= MAX_UPDATE_BYTES else None
+        update.carry(teams, ratings)
     return b"".join([*events, _event("update", league.version, msgspec.to_builtins(update))])
 
 

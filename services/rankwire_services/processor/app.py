@@ -9,13 +9,16 @@ import asyncio
 import logging
 import tempfile
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing
 from typing import Any
 
 import faust
 from faust.app.base import BootStrategy
 
 from rankwire_services.processor.processor import Processor
+from rankwire_services.processor.rebuilds import Rebuilds
+from rankwire_services.processor.watch import Watch
 from rankwire_services.runtime.context import Context
 from rankwire_services.runtime.log import Fetch
 
@@ -53,50 +56,59 @@ class _Fetches(faust.Channel[Any]):
 
 def run(context: Context) -> None:
     """Process events until `context.stopping`; then finish the batch and leave the group."""
-    processor = Processor(context)
     # One thread does all of the processor's work, in turn, so that none of it needs a lock.
-    with ThreadPoolExecutor(1, "processor") as thread, tempfile.TemporaryDirectory() as scratch:
-        try:
-            asyncio.run(_serve(context, processor, thread, scratch))
-            thread.submit(processor.finish).result()
-        finally:
-            thread.submit(processor.close).result()
+    with (
+        closing(Processor(context)) as processor,
+        closing(Rebuilds(context.log)) as rebuilds,
+        ThreadPoolExecutor(1, "processor") as thread,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        asyncio.run(_serve(context, processor, rebuilds, thread, scratch))
+        thread.submit(processor.finish).result()
 
 
 async def _serve(
-    context: Context, processor: Processor, thread: ThreadPoolExecutor, scratch: str
+    context: Context, processor: Processor, rebuilds: Rebuilds, thread: Executor, scratch: str
 ) -> None:
-    loop = asyncio.get_running_loop()
+    loop, watch = asyncio.get_running_loop(), Watch(context)
     failures: list[Exception] = []
 
     def guarded(step: Callable[..., Any], *arguments: Any) -> Any:
         # Faust would log a failure and go on to the next fetch, as if this one had been applied.
         try:
-            return Fetch() if failures else step(*arguments)
+            return None if failures else step(*arguments)
         except Exception as error:
             failures.append(error)
             context.stopping.set()
-            return Fetch()
 
-    def call(step: Callable[..., Any], *arguments: Any) -> Awaitable[Any]:
+    def in_turn(step: Callable[..., Any], *arguments: Any) -> Awaitable[Any]:
         return loop.run_in_executor(thread, guarded, step, *arguments)
+
+    async def aside(step: Callable[..., None], *arguments: Any) -> None:
+        """Wait for the log on another thread, so that no event does."""
+        await asyncio.to_thread(guarded, context.riding_outages()(step), *arguments)
 
     app = _App(f"{context.config.prefix}-processor", datadir=scratch, web_enabled=False, loop=loop)
     fetches = _Fetches(app, loop=loop)
-    fetches.fetch = lambda: call(processor.fetch)
+
+    async def fetch() -> Fetch:
+        return await in_turn(processor.fetch) or Fetch()
+
+    fetches.fetch = fetch
 
     @app.agent(fetches)
     async def rate(stream: faust.StreamT[Fetch]) -> None:
-        async for fetch in stream:
-            await call(processor.process, fetch)
+        async for fetched in stream:
+            await in_turn(processor.process, fetched)
 
     @app.timer(context.config.rebuild_seconds)
     async def request_rebuilds() -> None:
-        await call(processor.request_rebuilds)
+        await aside(rebuilds.read)
+        await aside(rebuilds.request, await in_turn(processor.versions))
 
     @app.timer(_WATCH_SECONDS)
-    async def watch() -> None:
-        await call(processor.watch)
+    async def check_progress() -> None:
+        await aside(watch.check, await in_turn(processor.progress))
 
     await app.start()
     await asyncio.to_thread(context.stopping.wait)

@@ -6,13 +6,12 @@ from typing import Self
 
 import msgspec
 
-from rankwire.ratings.arrays import Bytes, Floats
+from rankwire.ratings.arrays import Bytes
 from rankwire.ratings.games import Batch
 from rankwire.ratings.league import League
-from rankwire.ratings.texts import Texts
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.errors import OUTAGES, FatalError
-from rankwire_services.runtime.messages import MAX_UPDATE_BYTES, TeamRating, Update
+from rankwire_services.runtime.messages import Update
 from rankwire_services.store import chunks
 from rankwire_services.store.chunks import CHUNK_ROWS, NO_LINK, Packer
 from rankwire_services.store.commit import Commit
@@ -20,7 +19,6 @@ from rankwire_services.store.layout import Head
 from rankwire_services.store.replica import Replica
 from rankwire_services.store.store import Store
 
-_SMALLEST_ENTRY = len('{"team":"a","rating":0.0},')
 _SLACK = 8192
 """The weight that any league's chunks may reach before they are compacted."""
 
@@ -80,14 +78,15 @@ class OwnedLeague:
             teams, ratings = league.changes()
             self._write_chunks(commit)
         metrics.REFOLDED.inc(max(0, folded - max(0, len(league.plays) - played)))
+        update = Update(league.id, self.version, league.version, None)
         if self._mends:
             commit.replace_elo(league)
         else:
             commit.update_elo(league, teams, ratings)
+            update.carry(teams, ratings)
         commit.set_head(league.id, self._head())
-        update = self._update(None if self._mends else teams, ratings)
         self.version, self.exists, self._mends = league.version, league.exists, False
-        return update
+        return msgspec.json.encode(update)
 
     def _write_chunks(self, commit: Commit) -> None:
         """Append the new chunks or, once the stored ones are half waste, replace them all."""
@@ -108,16 +107,6 @@ class OwnedLeague:
         league, plays = self.league, self.league.plays
         last = int(plays["played_at"][-1]) if len(plays) else None
         return Head(league.version, self._link, league.exists, len(plays), league.elo.rated, last)
-
-    def _update(self, teams: Texts | None, ratings: Floats) -> bytes:
-        update = Update(self.league.id, self.version, self.league.version, None)
-        if teams is not None and len(teams) * _SMALLEST_ENTRY <= MAX_UPDATE_BYTES:
-            # NaN, for a team with no game, is written as null.
-            update.teams = list(map(TeamRating, teams.tolist(), ratings.tolist()))
-            if len(whole := msgspec.json.encode(update)) <= MAX_UPDATE_BYTES:
-                return whole
-            update.teams = None
-        return msgspec.json.encode(update)
 
 
 @contextmanager

@@ -7,22 +7,24 @@ rebalance or a Redis that lost its tail: forget the shard, load it again, and se
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 
 import structlog
 
 from rankwire_services.processor.owned import LeagueError
-from rankwire_services.processor.rebuilds import Rebuilds
-from rankwire_services.processor.shard import Shard, check_log
+from rankwire_services.processor.rebuilds import Version
+from rankwire_services.processor.shard import Shard
+from rankwire_services.processor.watch import Progress
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.errors import OUTAGES
 from rankwire_services.runtime.log import Fetch, Topic
 
 _IDLE_SECONDS = 0.05
-_RETRY_SECONDS = 0.25
 _BATCH_SECONDS = (0.25, 4.0)
 """The least and the most for which a batch grows under a backlog."""
 _LOAD_SECONDS = 1.0
+_PART_BYTES = 900_000
+"""Decoded at once: it fits the cache, and bounds what a run of bad events can cost."""
 logger = structlog.get_logger()
 
 
@@ -32,24 +34,21 @@ class Processor:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._events = context.log.join(Topic.EVENTS, "processor")
-        self._rebuilds = Rebuilds(context.log)
         self._shards: dict[int, Shard] = {}
         self._reached: dict[int, int] = {}
         """The highest offset that was ever committed here, by partition."""
-        self._noted: dict[int, int] = {}
-        self._read_up_to: dict[int, float] = {}
-        """For a partition that may be behind, the time of the last record applied."""
+        self._resting: dict[int, float] = {}
         self._broken: set[str] = set()
         self._batch_started: float | None = None
         self._batch_seconds = _BATCH_SECONDS[0]
         self._started = False
 
     def fetch(self) -> Fetch:
-        with self._outages():
-            self._load_new_shards()
-            if not self._started and self._events.joined and not self._unloaded():
-                self._started = True
-                self._context.progressed("processor")
+        self._load_new_shards()
+        if not self._started and self._events.joined and not self._unloaded():
+            self._started = True
+            self._context.progressed("processor")
+        with self._context.riding_outages():
             return self._events.fetch(_IDLE_SECONDS)
         return Fetch()
 
@@ -58,53 +57,46 @@ class Processor:
         if fetch.moved:
             metrics.REBALANCES.inc()
             self._forget(fetch.moved)
-        for records in fetch.records:
+        for records in (part for whole in fetch.records for part in whole.parts(_PART_BYTES)):
             if shard := self._shards.get(records.partition):
                 self._batch_started = self._batch_started or time.monotonic()
                 with self._league_faults(shard):
                     shard.apply(records)
-                self._read_up_to[shard.number] = records.times[-1] / 1000
+                if shard.full(fetch.backlog):
+                    self._commit()
         if self._batch_started and (
-            not fetch.backlog
-            or time.monotonic() - self._batch_started > self._batch_seconds
-            or any(shard.full(fetch.backlog) for shard in self._shards.values())
+            not fetch.backlog or time.monotonic() - self._batch_started > self._batch_seconds
         ):
             self._commit()
 
-    def request_rebuilds(self) -> None:
-        with self._outages():
-            self._rebuilds.request(self._shards.values())
+    def versions(self) -> list[Version]:
+        """Each league as committed, but for those being replayed."""
+        return [
+            Version(league, shard.number, owned.version, owned.exists)
+            for shard in self._shards.values()
+            if not shard.state.stale
+            for league, owned in shard.leagues.items()
+        ]
 
-    def watch(self) -> None:
-        """Check, idle or not, that Redis and the log are still the ones we know, and report lag."""
-        with self._outages():
+    def progress(self) -> dict[int, Progress] | None:
+        """Check, idle or not, that Redis is as we left it. Return how far each partition is."""
+        with self._context.riding_outages():
             states = self._context.store.states(self._shards)
             self._forget(
                 [n for n, state in states.items() if state.fence != self._shards[n].state.fence]
             )
-        with self._outages():
-            advanced = self._note_offsets()
-            identity = self._context.log.identity()
-            bounds = self._context.log.bounds(Topic.EVENTS, self._events.partitions)
-            lags = {n: held.stop - self._reached.get(n, 0) for n, held in bounds.items()}
-            for number in bounds.keys() & self._shards.keys():
-                shard = self._shards[number]
-                check_log(number, shard.state, identity, bounds[number])
-                # The reader's position is past a transaction's marker; the shard's offset is not.
-                read = max(shard.offset, self._events.position(number))
-                lags[number] = max(0, bounds[number].stop - read)
-            if self._started and (advanced or not (any(lags.values()) or self._unloaded())):
-                self._context.progressed("processor")
-            self._report(lags)
+            self._note_offsets()
+        self._report()
+        return {n: self._progress(n) for n in self._events.partitions} if self._started else None
 
     def finish(self) -> None:
-        self._commit()
-        with self._outages():
+        if self._batch_started:
+            self._commit()
+        with self._context.riding_outages():
             self._note_offsets()
 
     def close(self) -> None:
         self._events.close()
-        self._rebuilds.close()
 
     def _commit(self) -> None:
         self._batch_started, started = None, time.monotonic()
@@ -112,69 +104,68 @@ class Processor:
         for shard in [shard for shard in self._shards.values() if shard.pending]:
             with self._league_faults(shard):
                 commits[shard] = shard.prepare()
-        with self._outages(losing=commits):
+        written, cause = [False] * len(commits), "outage"
+        with self._context.riding_outages():
             # Await acks first: after the commit, these records are never read again.
             self._context.log.send([record for shard in commits for record in shard.outbox])
             with metrics.COMMIT.time():
-                written = self._context.store.commit(list(commits.values()))
-            for (shard, commit), done in zip(commits.items(), written, strict=True):
-                if done:
-                    shard.committed(commit)
-                    self._reached[shard.number] = shard.reached
-                else:
-                    metrics.COMMIT_FAILURES["fenced"].inc()
-                    logger.warning("Redis changed under this shard; reloading", shard=shard.number)
-                    self._forget([shard.number])
-        # Keep commits to about a tenth of the time.
+                written, cause = self._context.store.commit(list(commits.values())), "fenced"
+        for (shard, commit), done in zip(commits.items(), written, strict=True):
+            if done:
+                shard.committed(commit)
+                self._reached[shard.number] = shard.reached
+                self._broken = {name for name in self._broken if name not in shard.leagues}
+            else:
+                metrics.COMMIT_FAILURES[cause].inc()
+                logger.warning("a batch was not committed", shard=shard.number, cause=cause)
+                self._forget([shard.number])
+        # Keep commits to about a fifth of the time.
         least, most = _BATCH_SECONDS
-        self._batch_seconds = min(max(least, 10 * (time.monotonic() - started)), most)
+        self._batch_seconds = min(max(least, 4 * (time.monotonic() - started)), most)
 
     def _unloaded(self) -> list[int]:
         return sorted(self._events.partitions - self._shards.keys())
 
     def _load_new_shards(self) -> None:
+        """A shard that cannot be loaded rests, and holds up no other."""
         started = time.monotonic()
-        for number in self._unloaded():
-            reached = max(self._reached.get(number, 0), self._events.committed(number))
-            self._reached[number] = reached
-            if shard := Shard.load(self._context, number, reached, self._broken):
-                self._events.seek(number, shard.offset)
-                self._shards[number] = shard
-            if time.monotonic() - started > _LOAD_SECONDS:
-                return  # The group drops a member that stays away from `fetch` for too long.
+        for number in sorted(self._unloaded(), key=lambda n: self._resting.get(n, 0)):
+            now = time.monotonic()
+            # The group drops a member that stays away from `fetch` for too long.
+            if now < self._resting.get(number, 0) or now > started + _LOAD_SECONDS:
+                return
+            with self._context.riding_outages(pause=False):
+                self._load(number)
+            self._resting[number] = time.monotonic() + max(0.25, time.monotonic() - now)
+
+    def _load(self, number: int) -> None:
+        reached = max(self._reached.get(number, 0), self._events.committed(number))
+        self._reached[number] = reached
+        if shard := Shard.load(self._context, number, reached, self._broken):
+            self._events.seek(number, shard.start)
+            self._shards[number] = shard
 
     def _forget(self, partitions: Iterable[int]) -> None:
         for partition in partitions:
             self._shards.pop(partition, None)
 
-    def _note_offsets(self) -> bool:
+    def _note_offsets(self) -> None:
         """Tell the log how far we have come: for lag tools, and to know if Redis loses data."""
-        offsets = {number: shard.state.offset for number, shard in self._shards.items()}
-        moved = {n: offset for n, offset in offsets.items() if offset != self._noted.get(n, 0)}
-        self._noted = offsets
-        self._events.commit({number: self._shards[number].reached for number in moved})
-        return bool(moved)
+        self._events.commit({number: shard.reached for number, shard in self._shards.items()})
 
-    def _report(self, lags: dict[int, int]) -> None:
-        now, shards = time.time(), self._shards.values()
-        self._read_up_to = {n: self._read_up_to.get(n, now) for n, lag in lags.items() if lag}
-        metrics.LAG_RECORDS.set(sum(lags.values()))
-        metrics.LAG_SECONDS.set(max(0, now - min(self._read_up_to.values(), default=now)))
+    def _progress(self, number: int) -> Progress:
+        if not (shard := self._shards.get(number)):
+            return Progress(None, self._reached.get(number, 0), 0)
+        # The reader's position is past a transaction's marker; the shard's offset is not.
+        offset = max(shard.offset, self._events.position(number))
+        return Progress(copy(shard.state), offset, shard.time / 1000)
+
+    def _report(self) -> None:
+        shards = self._shards.values()
         metrics.PARTITIONS.set(len(shards))
         metrics.REPLAYING.set(sum(shard.state.stale for shard in shards))
         metrics.LEAGUES.set(sum(each.exists for shard in shards for each in shard.leagues.values()))
         metrics.BROKEN_LEAGUES.set(sum(len(shard.broken) for shard in shards))
-
-    @contextmanager
-    def _outages(self, losing: Iterable[Shard] = ()) -> Iterator[None]:
-        try:
-            yield
-        except OUTAGES as error:
-            self._context.report_outage(error)
-            for shard in losing:
-                metrics.COMMIT_FAILURES["outage"].inc()
-                self._forget([shard.number])
-            self._context.stopping.wait(_RETRY_SECONDS)
 
     @contextmanager
     def _league_faults(self, shard: Shard) -> Iterator[None]:

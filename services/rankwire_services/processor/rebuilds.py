@@ -8,11 +8,11 @@ import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import msgspec
 
 from rankwire.ratings.ranking import METHODS
-from rankwire_services.processor.shard import Shard
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.log import Log, Outgoing, Topic
 from rankwire_services.runtime.messages import Rebuild
@@ -21,6 +21,13 @@ _RETRY_SECONDS = 3.0
 _READ_SECONDS = 0.5
 # The version precedes the rankings, which need not be parsed.
 _VERSION = re.compile(rb'"version":\s*(\d+)')
+
+
+class Version(NamedTuple):
+    league: str
+    shard: int
+    version: int
+    exists: bool
 
 
 @dataclass(slots=True)
@@ -46,30 +53,27 @@ class Rebuilds:
         self._waiting: dict[str, _Moment] = {}
         """Each league's oldest change that is not yet published."""
 
-    def request(self, shards: Iterable[Shard]) -> None:
-        if not self._read_rankings():
+    def request(self, leagues: Iterable[Version]) -> None:
+        """Take `leagues` after `read`, or a newer ranking would pass for a wrong one."""
+        if not self._caught_up:
             return
         now, requests = time.monotonic(), []
         waiting, requested = {}, {}
-        for shard in shards:
-            for league, owned in () if shard.state.stale else shard.leagues.items():
-                published = self._published.get(league) or _Published()
-                versions = [published.versions.get(method) for method in METHODS]
-                due = owned.version if owned.exists else None
-                if all(version == due for version in versions):
-                    continue
-                moment = _Moment(owned.version, now)
-                oldest = self._waiting.get(league, moment)
-                shown = all(version and version >= oldest.version for version in versions)
-                waiting[league] = moment if shown else oldest
-                last = self._requested.get(league)
-                if not last or last.version != owned.version or now - last.time > _RETRY_SECONDS:
-                    last = moment
-                    rebuild = msgspec.json.encode(Rebuild(owned.version, published.offset))
-                    requests.append(
-                        Outgoing(Topic.REBUILDS, shard.number, league.encode(), rebuild)
-                    )
-                requested[league] = last
+        for league, shard, version, exists in leagues:
+            published = self._published.get(league) or _Published()
+            shown = [published.versions.get(method) for method in METHODS]
+            if all(each == (version if exists else None) for each in shown):
+                continue
+            moment = _Moment(version, now)
+            oldest = self._waiting.get(league, moment)
+            caught_up = min(each or 0 for each in shown) >= oldest.version
+            waiting[league] = moment if caught_up else oldest
+            last = self._requested.get(league)
+            if not last or last.version != version or now - last.time > _RETRY_SECONDS:
+                last = moment
+                rebuild = msgspec.json.encode(Rebuild(version, published.offset))
+                requests.append(Outgoing(Topic.REBUILDS, shard, league.encode(), rebuild))
+            requested[league] = last
         self._waiting = waiting
         metrics.UNPUBLISHED.set(now - min((each.time for each in waiting.values()), default=now))
         self._log.send(requests)
@@ -78,8 +82,8 @@ class Rebuilds:
     def close(self) -> None:
         self._rankings.close()
 
-    def _read_rankings(self) -> bool:
-        """Take in what has been published. Return False until the topic has been read whole."""
+    def read(self) -> None:
+        """Take in what has been published."""
         deadline = time.monotonic() + _READ_SECONDS
         while True:
             fetch = self._rankings.fetch(0 if self._caught_up else 0.02)
@@ -93,4 +97,4 @@ class Rebuilds:
                     published.offset = int(records.offsets[place])
             self._caught_up |= not fetch.backlog
             if (self._caught_up and not fetch.records) or time.monotonic() > deadline:
-                return self._caught_up
+                return

@@ -17,9 +17,9 @@ from rankwire.ratings.league import League
 from rankwire.ratings.ledger import OUTCOMES, REJECTED, REPEAT, STALE
 from rankwire_services.processor.forwarding import OriginalStamps, forwards
 from rankwire_services.processor.owned import LeagueError, OwnedLeague
+from rankwire_services.processor.recovery import other_log, recover
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.errors import FatalError
 from rankwire_services.runtime.log import Outgoing, Records, Topic
 from rankwire_services.runtime.messages import RECEIPT_HEADER, dead_letter
 from rankwire_services.store.commit import SCRIPT_MEMBERS, Commit
@@ -27,6 +27,7 @@ from rankwire_services.store.layout import Receipt, ShardState
 
 _LATEST_MS = (1 << 63 - PARTITION_BITS) - 1
 _MOST_EVENTS = 2_000_000
+_MOST_OUTGOING = 50_000
 _FULL = f"the league has reached its limit of {MAX_GAMES:,} games or {MAX_TEAMS:,} teams"
 _CROWDED = f"the league's shard has reached its limit of {MAX_LEAGUES:,} leagues"
 _BROKEN = "the league cannot be rated: see the processor's log"
@@ -53,6 +54,9 @@ class Shard:
         """As committed."""
         self.offset = state.offset
         """As applied."""
+        self.time = state.time
+        self.start = state.offset - bool(state.time)
+        """Where to read from. The last record is read again, to see that it is still the same."""
         self.leagues: dict[str, OwnedLeague] = {}
         self.broken: dict[str, int] = {}
         """The version of each league that cannot be rated. Only a delete mends one."""
@@ -63,27 +67,10 @@ class Shard:
 
     @classmethod
     def load(cls, context: Context, number: int, reached: int, broken: set[str]) -> Self | None:
-        """Return the shard as committed, or None if another owner is writing it.
-
-        `reached` is an offset known to have been committed. If Redis is behind it, it lost data.
-        """
-        store, log = context.store, context.log
-        store.prepare()
-        state = store.states([number])[number]
-        identity, held = log.identity(), log.bounds(Topic.EVENTS, [number])[number]
-        if context.config.accept_truncated_log and state.log in ("", identity):
-            state.offset = max(state.offset, held.start)
-        check_log(number, state, identity, held)
-        if not state.log or state.offset < reached > state.replay_until:
-            state.log, state.replay_until = identity, min(reached, held.stop)
-            if state.stale:
-                logger.warning("Redis lost data; replaying", shard=number, start=state.offset)
-            commit = Commit(store.keys(number), state.fence)
-            commit.set_state(log=identity, replay_until=state.replay_until, offset=state.offset)
-            if not all(store.commit([commit])):
-                return None
-            state.fence = commit.fence
-
+        """Return the shard as committed, or None if another owner is writing it. See `recover`."""
+        if not (state := recover(context, number, reached)):
+            return None
+        store = context.store
         shard, heads = cls(context, number, state), store.heads(number)
         shard.broken = dict.fromkeys((each for each in broken if shard._owns(each)), 0)
         for league, head in heads.items():
@@ -104,8 +91,12 @@ class Shard:
 
     def apply(self, records: Records) -> None:
         """Apply the next records, in memory. Raises LeagueError, and is then of no further use."""
-        if records.offsets[0] < self.offset:
-            raise RuntimeError(f"partition {self.number} went back to {records.offsets[0]}")
+        if self.start < self.offset:
+            if (records.offsets[0], records.times[0]) != (self.start, self.time):
+                raise other_log(self.number, self.state)
+            self.start, records = self.offset, records.part(1, len(records.values))
+            if not records.values:
+                return
         pending = self.pending = self.pending or _Pending(oldest=records.times[0] / 1000)
         appended = records.times.clip(0, _LATEST_MS) << PARTITION_BITS | self.number
         decoded = decode(records.values, appended, records.offsets << INDEX_BITS)
@@ -129,13 +120,16 @@ class Shard:
                 outcomes = owned.apply(batch, version=(int(positions.max()) >> INDEX_BITS) + 1)
                 self._count(pending, outcomes, positions, decoded)
         self._reject(pending, records, decoded)
-        self.offset = int(records.offsets[-1]) + 1
+        self.start = self.offset = int(records.offsets[-1]) + 1
+        self.time = int(records.times[-1])
 
     def full(self, backlog: int) -> bool:
         """Whether to commit now, though `backlog` more records are waiting."""
         if not self.pending:
             return False
         events = self.pending.events
+        if len(self.outbox) > _MOST_OUTGOING:
+            return True
         if not SCRIPT_MEMBERS // 4 < events <= SCRIPT_MEMBERS // 2:
             return events > _MOST_EVENTS
         # More events would have the sorted set written anew, which only a long backlog repays.
@@ -151,7 +145,7 @@ class Shard:
             self.outbox.append(Outgoing(Topic.UPDATES, self.number, league.encode(), update))
         for offset, receipt in self.pending.receipts.items():
             commit.set_receipt(offset, receipt)
-        commit.set_state(offset=self.offset)
+        commit.set_state(offset=self.offset, time=self.time)
         commit.count_events(self.pending.events - self.pending.outcomes.get("forwarded", 0))
         commit.announce(self._store.channel)
         return commit
@@ -174,7 +168,8 @@ class Shard:
         deletes = any(isinstance(event, DeleteEvent) for _, event in batch.directives)
         if league in self.broken and not deletes:
             return _BROKEN
-        if len(self.leagues) >= MAX_LEAGUES:
+        taken = (each.league.exists for each in self.leagues.values())
+        if len(self.leagues) >= MAX_LEAGUES and sum(taken) >= MAX_LEAGUES:
             return _CROWDED
         self.leagues[league] = OwnedLeague(League(league), mends=self.broken.pop(league, None))
         return None
@@ -204,19 +199,3 @@ class Shard:
                     dead_letter(decoded, reject, records.key(reject.record), **place)
                 )
                 pending.outcomes["rejected"] += 1
-
-
-def check_log(partition: int, state: ShardState, identity: str, held: range) -> None:
-    """Raises FatalError unless the log carries on from where the stored state ends."""
-    if state.log not in ("", identity) or state.offset > held.stop:
-        raise FatalError(
-            f"The events topic was made anew, or lost its tail: Redis holds partition {partition} "
-            f"up to offset {state.offset} of another log. To keep the leagues, export them through "
-            "a gateway, start again under a new RANKWIRE_PREFIX, and feed the exports."
-        )
-    if state.offset < held.start:
-        raise FatalError(
-            f"The log no longer reaches back far enough: partition {partition} starts at offset "
-            f"{held.start}, and Redis needs it from {state.offset}. Restore a newer copy of Redis, "
-            "or set RANKWIRE_ACCEPT_TRUNCATED_LOG=true to go on without the events between."
-        )

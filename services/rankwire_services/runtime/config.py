@@ -56,7 +56,7 @@ class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.u
 
 def load(environment: Mapping[str, str] = os.environ) -> Config:
     """Raises RankwireError, naming the variable but not its value, which may be a secret."""
-    given = {name: value for name, value in environment.items() if value}
+    given = {name: value.strip() for name, value in environment.items() if value.strip()}
     fields = {field.encode_name: field for field in msgspec.structs.fields(Config)}
     for name, value in given.items():
         if name in fields:

@@ -3,7 +3,8 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import structlog
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
@@ -18,6 +19,7 @@ from rankwire_services.store.connection import connect
 from rankwire_services.store.store import Store
 
 STALLED_SECONDS = 60
+_RETRY_SECONDS = 0.25
 _WARNING_SECONDS = 10
 _FAILING_SECONDS = 1
 logger = structlog.get_logger()
@@ -58,7 +60,7 @@ class Context:
     def _report_attempt(self, state: RetryCallState) -> None:
         # An embedded Redis needs a moment to start, which is not news.
         if state.outcome and (state.seconds_since_start or 0) > _FAILING_SECONDS:
-            self.report_outage(state.outcome.exception())
+            self._report_outage(state.outcome.exception())
 
     def expect(self, service: str) -> None:
         """The process is not ready until `service` has made progress."""
@@ -67,7 +69,16 @@ class Context:
     def progressed(self, service: str) -> None:
         self._progress[service] = time.monotonic()
 
-    def report_outage(self, error: BaseException | None) -> None:
+    @contextmanager
+    def riding_outages(self, *, pause: bool = True) -> Iterator[None]:
+        """On an outage, report it, pause, and go on after the block. The caller tries again."""
+        try:
+            yield
+        except OUTAGES as error:
+            self._report_outage(error)
+            self.stopping.wait(_RETRY_SECONDS * pause)
+
+    def _report_outage(self, error: BaseException | None) -> None:
         metrics.OUTAGES.inc()
         self._failed_at = time.monotonic()
         if self._failed_at > self._warned_at + _WARNING_SECONDS and not self.stopping.is_set():

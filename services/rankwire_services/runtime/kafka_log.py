@@ -10,6 +10,7 @@ from typing import Any
 from confluent_kafka import (
     IsolationLevel,
     KafkaError,
+    KafkaException,
     Message,
     Producer,
     TopicCollection,
@@ -198,7 +199,7 @@ class KafkaLog:
                 with kafka_errors():
                     self._producer.poll(0.1)
                 self._admin.poll(0)
-            except LogUnavailableError:  # Only a fatal error is raised here. It ends a producer.
+            except (LogUnavailableError, FatalError):  # Only what ends a producer is raised here.
                 self._producer = self._new_producer()
 
 
@@ -207,12 +208,14 @@ class _Acks:
 
     def __init__(self, count: int) -> None:
         self.error: KafkaError | None = None
+        self._topic: str | None = None
         self._offsets = [0] * count
         self._waiting = count
         self._done = threading.Event()
 
     def note(self, place: int, error: KafkaError | None, message: Message) -> None:
-        self.error = self.error or error
+        if error and not self.error:
+            self.error, self._topic = error, message.topic()
         self._offsets[place] = message.offset() or 0
         self._waiting -= 1
         if error or not self._waiting:
@@ -220,9 +223,11 @@ class _Acks:
 
     def wait(self) -> list[int]:
         answered = not self._offsets or self._done.wait(3 * TIMEOUT_SECONDS)
-        if self.error or not answered:
-            cause = self.error.str() if self.error else "no answer"
-            raise LogUnavailableError(f"Kafka did not take the records: {cause}")
+        if self.error:
+            with kafka_errors(about=f"a record for {self._topic}"):
+                raise KafkaException(self.error)
+        if not answered:
+            raise LogUnavailableError("Kafka did not answer for the records sent")
         return self._offsets
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from confluent_kafka import (
     OFFSET_BEGINNING,
-    OFFSET_END,
+    OFFSET_INVALID,
     Consumer,
     KafkaError,
     KafkaException,
@@ -25,6 +25,7 @@ from rankwire_services.runtime.log import Fetch, Headers, Records
 TIMEOUT_SECONDS = 4
 _FETCH_RECORDS = 4096
 """Few enough to be decoded while they are still in the processor's cache."""
+_OURS = "rankwire"
 _SETTINGS = {
     "enable.auto.commit": False,
     "enable.auto.offset.store": False,
@@ -40,13 +41,14 @@ _REFUSALS = {
     KafkaError.GROUP_AUTHORIZATION_FAILED,
     KafkaError.INVALID_REPLICATION_FACTOR,
     KafkaError.INVALID_SESSION_TIMEOUT,
+    KafkaError.MSG_SIZE_TOO_LARGE,
     KafkaError.POLICY_VIOLATION,
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
 }
 
 
 @contextmanager
-def kafka_errors(ignore: int | None = None) -> Iterator[None]:
+def kafka_errors(ignore: int | None = None, about: str = "a request") -> Iterator[None]:
     """Raise the client's errors as an outage or, where waiting cannot help, as fatal."""
     try:
         yield
@@ -54,8 +56,8 @@ def kafka_errors(ignore: int | None = None) -> Iterator[None]:
         error = exception.args[0]
         if error.code() != ignore:
             if error.code() in _REFUSALS:
-                raise FatalError(f"Kafka refused: {error.str()}") from None
-            raise LogUnavailableError(f"Kafka: {error.str()}") from None
+                raise FatalError(f"Kafka refused {about}: {error.str()}") from None
+            raise LogUnavailableError(f"Kafka failed {about}: {error.str()}") from None
 
 
 class KafkaReader:
@@ -68,21 +70,29 @@ class KafkaReader:
         self._consumer = Consumer(_SETTINGS | settings)
         self._moved: set[int] = set()
         self._behind: set[int] = set()
+        self._reading: set[int] = set()
+        self._expected: dict[int, int] = {}
+        """The next offset of each partition that is not known to have gaps."""
+        self._rewinds: dict[int, int] = {}
+        self._doubted: dict[int, int] = {}
+        """The offset after a gap that has been seen once."""
 
     def join(self, *, await_seek: bool) -> None:
-        """With `await_seek`, a new partition waits at its end for the caller to say where to go."""
+        """With `await_seek`, a partition is not read until the caller says from where."""
 
         def assigned(consumer: Consumer, partitions: list[TopicPartition]) -> None:
-            for each in partitions if await_seek else ():
-                each.offset = OFFSET_END
-            consumer.incremental_assign(partitions)
-            self.joined = True
-            self.partitions.update(each.partition for each in partitions)
-            self._moved.update(each.partition for each in partitions)
+            numbers = {each.partition for each in partitions}
+            consumer.incremental_assign([] if await_seek else partitions)
+            self._reading |= set() if await_seek else numbers
+            self.partitions, self.joined = self.partitions | numbers, True
+            self._moved |= numbers
 
-        def revoked(_: Consumer, partitions: list[TopicPartition]) -> None:
-            self.partitions.difference_update(each.partition for each in partitions)
-            self._moved.update(each.partition for each in partitions)
+        def revoked(consumer: Consumer, partitions: list[TopicPartition]) -> None:
+            numbers = {each.partition for each in partitions}
+            consumer.incremental_unassign([self._at(each) for each in numbers & self._reading])
+            self._reading -= numbers
+            self.partitions = self.partitions - numbers
+            self._moved |= numbers
 
         self._consumer.subscribe([self._topic], on_assign=assigned, on_revoke=revoked)
 
@@ -100,20 +110,34 @@ class KafkaReader:
         return [_columns(partition, messages)]
 
     def fetch(self, wait_seconds: float) -> Fetch:
+        for partition in self._rewinds.keys() & self._reading:
+            self.seek(partition, self._rewinds[partition])
+        self._rewinds.clear()
         taken = self._take(wait_seconds, _FETCH_RECORDS)
         messages = self._valid(taken) if any(map(Message.error, taken)) else taken
         moved, self._moved = frozenset(self._moved), set()
-        records = [
-            _columns(partition, own)
-            for partition, own in _by_partition(messages)
-            if partition not in moved
-        ]
+        records, skipped = [], set(moved)
+        for partition, own in _by_partition(messages):
+            if partition in skipped:
+                continue
+            if self._follows(columns := _columns(partition, own)):
+                records.append(columns)
+            else:
+                skipped.add(partition)
         backlog = sum(map(self._backlog, {each.partition: each for each in records}.values()))
         return Fetch(records, backlog + (len(taken) == _FETCH_RECORDS) + len(self._behind), moved)
 
     def seek(self, partition: int, offset: int) -> None:
+        # Not the client's own seek: an earlier query for an offset can still overrule that, and
+        # it cannot restart a partition that stopped at an offset out of range.
         with kafka_errors():
-            self._consumer.seek(self._at(partition, offset))
+            if partition in self._reading:
+                self._consumer.incremental_unassign([self._at(partition)])
+                self._reading.remove(partition)
+            self._consumer.incremental_assign([self._at(partition, offset)])
+        self._reading.add(partition)
+        self._expected[partition] = offset
+        self._rewinds.pop(partition, None)
 
     def position(self, partition: int) -> int:
         with kafka_errors():
@@ -124,20 +148,40 @@ class KafkaReader:
             (found,) = self._consumer.committed([self._at(partition)], TIMEOUT_SECONDS)
             if found.error:
                 raise KafkaException(found.error)
-            return max(0, found.offset)
+            # An offset that a tool has set says nothing of what Redis once held.
+            return max(0, found.offset) if found.metadata == _OURS else 0
 
     def commit(self, offsets: Mapping[int, int]) -> None:
         if offsets:
             with suppress(KafkaException):  # The next commit covers these records too.
-                places = [self._at(*each) for each in offsets.items()]
+                places = [TopicPartition(self._topic, *each, _OURS) for each in offsets.items()]
                 self._consumer.commit(offsets=places, asynchronous=True)
 
     def close(self) -> None:
         with suppress(KafkaException):  # The session then times out instead.
             self._consumer.close()
 
-    def _at(self, partition: int, offset: int = OFFSET_END) -> TopicPartition:
+    def _at(self, partition: int, offset: int = OFFSET_INVALID) -> TopicPartition:
         return TopicPartition(self._topic, partition, offset)
+
+    def _follows(self, records: Records) -> bool:
+        """A gap in the offsets is believed only if reading it again finds the same one.
+
+        Transactions leave gaps. Any other would be events lost in silence.
+        """
+        partition, offsets = records.partition, records.offsets
+        if (expected := self._expected.get(partition)) is None:
+            return True
+        if offsets[0] == expected and offsets[-1] == expected + len(offsets) - 1:
+            self._expected[partition] += len(offsets)
+            return True
+        after_gap = int(offsets[np.diff(offsets, prepend=expected - 1) != 1][0])
+        if self._doubted.get(partition) == after_gap:
+            del self._expected[partition]
+            return True
+        self._doubted[partition] = after_gap
+        self._rewinds[partition] = expected
+        return False
 
     def _backlog(self, records: Records) -> int:
         _, end = self._consumer.get_watermark_offsets(self._at(records.partition), cached=True)
@@ -177,8 +221,12 @@ def _columns(partition: int, messages: list[Message]) -> Records:
     values: list[Any] = list(map(Message.value, messages))
     if not all(values):
         values = [value or b"" for value in values]
+    try:
+        found = list(map(_headers, messages))
+    except (UnicodeError, SystemError):
+        found = list(map(_readable_headers, messages))
     headers: dict[int, Headers] = {}
-    if any(found := list(map(_headers, messages))):
+    if any(found):
         headers = {place: dict(pairs) for place, pairs in enumerate(found) if pairs}
     if count and _offset(messages[-1]) - _offset(messages[0]) == count - 1:
         offsets = np.arange(count) + _offset(messages[0])
@@ -192,6 +240,13 @@ def _columns(partition: int, messages: list[Message]) -> Records:
         lambda place: messages[place].key(),
         headers,
     )
+
+
+def _readable_headers(message: Message) -> Any:
+    """Kafka lets a header's name be any bytes. No header of ours stands beside such a one."""
+    with suppress(UnicodeError, SystemError):
+        return message.headers()
+    return None
 
 
 _headers: Any = Message.headers

@@ -1,6 +1,6 @@
 """The log that the services talk through: Kafka, or Redis streams when embedded."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
@@ -44,6 +44,28 @@ class Records:
     headers: dict[int, Headers]
     """By place, for the records that have any."""
 
+    def part(self, start: int, stop: int) -> "Records":
+        return Records(
+            self.partition,
+            self.offsets[start:stop],
+            self.times[start:stop],
+            self.values[start:stop],
+            lambda place: self.key(start + place),
+            {at - start: self.headers[at] for at in range(start, stop) if at in self.headers},
+        )
+
+    def parts(self, size: int) -> Iterator["Records"]:
+        """The same records, in runs of about `size` bytes."""
+        if sum(map(len, self.values)) <= size:
+            yield self
+            return
+        start = held = 0
+        for stop, value in enumerate(self.values, 1):
+            held += len(value)
+            if held >= size or stop == len(self.values):
+                yield self.part(start, stop)
+                start, held = stop, 0
+
 
 @dataclass(frozen=True, slots=True)
 class Fetch:
@@ -68,7 +90,8 @@ class Reader(Protocol):
     def fetch(self, wait_seconds: float) -> Fetch:
         """Return as soon as there is a record."""
 
-    def seek(self, partition: int, offset: int) -> None: ...
+    def seek(self, partition: int, offset: int) -> None:
+        """Read on from this offset. A partition of the events is not read until this is called."""
 
     def position(self, partition: int) -> int:
         """The offset that the reader has reached, or 0 if that is not known."""

@@ -9,6 +9,8 @@ import numpy as np
 from rankwire.decoding import Decoded, Reject, decode_at
 from rankwire.encoding import encode
 from rankwire.limits import MAX_RECORD_BYTES
+from rankwire.ratings.arrays import Floats
+from rankwire.ratings.texts import Texts
 from rankwire_services.runtime.log import Outgoing, Topic
 
 RECEIPT_HEADER = "rankwire-receipt"
@@ -17,6 +19,7 @@ STAMPS_HEADER = "rankwire-stamps"
 """On a forwarded array: each element's original Stamp, as two little-endian 64-bit integers."""
 MAX_UPDATE_BYTES = 256 * 1024
 MAX_DEAD_LETTER_BYTES = 16 << 20
+_SMALLEST_ENTRY_BYTES, _LARGEST_RATING_BYTES = len('{"team":"a","rating":0.0},'), 50
 _LARGE_EVENT_BYTES = 100_000
 _OVERHEAD_BYTES = 17  # A comma and a stamp.
 _FAR_FUTURE = 2**47 // 1000  # The latest time, in seconds, that a stamp can hold.
@@ -36,6 +39,15 @@ class Update(msgspec.Struct):
     version: int
     teams: list[TeamRating] | None
     """Null if they would take over 256 KB: reload the ranking."""
+
+    def carry(self, teams: Texts, ratings: Floats) -> None:
+        """List these changes if they fit. NaN, for a team with no game, is written as null."""
+        if len(teams) * _SMALLEST_ENTRY_BYTES <= MAX_UPDATE_BYTES:
+            self.teams = list(map(TeamRating, teams.tolist(), ratings.tolist()))
+            # Names take at most six bytes for each of theirs, so a short list is sure to fit.
+            most = 6 * len(teams.data) + _LARGEST_RATING_BYTES * (len(teams) + 4)
+            if most > MAX_UPDATE_BYTES < len(msgspec.json.encode(self)):
+                self.teams = None
 
 
 class Rebuild(msgspec.Struct):

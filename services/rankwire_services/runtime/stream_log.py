@@ -15,6 +15,7 @@ from rankwire_services.runtime.log import Fetch, Outgoing, Records, Topic
 
 _FETCH_RECORDS = 32
 _KEPT = {Topic.UPDATES: 100, Topic.DEAD_LETTERS: 100_000}
+"""Past 256 MB, the older half goes too."""
 _COMPACTED = -1
 # KEYS: the log's own hash, then a stream for each record. ARGV: how many to keep, key, headers
 # and value, for each. The clock never goes back, or a later record could lose to an earlier one.
@@ -27,6 +28,9 @@ for i = 2, #KEYS do
   local keep, key, headers, value = unpack(ARGV, 4 * i - 7, 4 * i - 4)
   ids[i - 1] = redis.call('XADD', KEYS[i], '0-*', 't', now, 'k', key, 'h', headers, 'v', value)
   if tonumber(keep) > 0 then
+    if #value > 2000 and redis.call('MEMORY', 'USAGE', KEYS[i], 'SAMPLES', 0) > 2 ^ 28 then
+      keep = math.ceil(redis.call('XLEN', KEYS[i]) / 2)
+    end
     redis.call('XTRIM', KEYS[i], 'MAXLEN', keep)
   elseif tonumber(keep) < 0 then
     local replaced = redis.call('HGET', KEYS[1], 'last:' .. key)

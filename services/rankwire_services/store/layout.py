@@ -57,6 +57,8 @@ class ShardState(msgspec.Struct):
     """Drawn afresh by each write. A writer that does not know it may not write."""
     offset: int = 0
     """Of the next record to read."""
+    time: int = 0
+    """Of the record before that, in epoch milliseconds."""
     replay_until: int = 0
     """The offset that had been reached before Redis lost data."""
     log: str = ""

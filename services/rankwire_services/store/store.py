@@ -35,6 +35,10 @@ class Store:
     def prepare(self) -> None:
         """Raises FatalError if this Redis, or what it holds, cannot be used."""
         connection.check(self._config, self._redis)
+        self.check_shape()
+
+    def check_shape(self) -> None:
+        """Note the format and the shard count, or raise FatalError if others are stored."""
         self._redis.hsetnx(self._meta, "format", FORMAT)
         self._redis.hsetnx(self._meta, "shards", self._config.shards)
         stored_format, shards = self._redis.hmget(self._meta, ["format", "shards"])

@@ -9,7 +9,7 @@ from rankwire.ratings.league import League
 from rankwire.ratings.ranking import METHODS, Method, Ranking, rank
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.errors import OUTAGES, FatalError
+from rankwire_services.runtime.errors import FatalError
 from rankwire_services.runtime.log import Outgoing, Topic
 from rankwire_services.runtime.messages import Rebuild
 from rankwire_services.store.replica import Replica
@@ -30,15 +30,15 @@ class Publisher:
     def rebuild(self, request: Rebuild) -> None:
         """Publish the league, unless that is done or must wait. Raises only FatalError."""
         try:
-            self._replica.sync()
-            league = self._replica.league
-            if self._replica.stale or league.version < request.version:
-                return
-            # A request made after seeing our records means that they were overwritten.
-            if league.version != self._version or (self._whole and request.seen >= self._offset):
-                self._publish(league)
-        except OUTAGES as error:
-            self._context.report_outage(error)
+            with self._context.riding_outages():
+                self._replica.sync()
+                league = self._replica.league
+                if self._replica.stale or league.version < request.version:
+                    return
+                # A request made after seeing our records means that they were overwritten.
+                overwritten = self._whole and request.seen >= self._offset
+                if league.version != self._version or overwritten:
+                    self._publish(league)
         except FatalError:
             raise
         except Exception:

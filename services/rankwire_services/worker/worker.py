@@ -1,16 +1,19 @@
 """Takes rebuild requests, and keeps at most one rebuild of each league under way."""
 
+import math
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import msgspec
+from cachetools import TTLCache
 
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.errors import OUTAGES
 from rankwire_services.runtime.log import Fetch, Topic
 from rankwire_services.runtime.messages import Rebuild
 from rankwire_services.worker.publisher import Publisher
 
+_IDLE_SECONDS = 3600
+"""After this, the copy of an unchanged league is let go."""
 _THREADS = 4
 """Solves release the GIL, so a long one holds back neither other leagues nor the group."""
 
@@ -26,7 +29,7 @@ def run(context: Context) -> None:
     ):
         worker = _Worker(context, threads)
         while not context.stopping.is_set():
-            try:
+            with context.riding_outages():
                 fetch = requests.fetch(0.02 if worker.waiting else 0.1)
                 worker.take(fetch)
                 requests.commit(
@@ -35,9 +38,6 @@ def run(context: Context) -> None:
                 if not fetch.backlog:
                     worker.start_rebuilds()
                 context.progressed("worker")
-            except OUTAGES as error:
-                context.report_outage(error)
-                context.stopping.wait(0.25)
         threads.shutdown(cancel_futures=True)
 
 
@@ -47,13 +47,13 @@ class _Worker:
         """Requests that pile up collapse into the last."""
         self._context = context
         self._threads = threads
-        self._publishers: dict[str, Publisher] = {}
+        self._publishers: TTLCache[str, Publisher] = TTLCache(math.inf, _IDLE_SECONDS)
         self._running: dict[str, Future[None]] = {}
 
     def take(self, fetch: Fetch) -> None:
         for league in list(self._publishers) if fetch.moved else ():
             if self._context.store.shard_of(league) in fetch.moved:
-                del self._publishers[league]
+                self._publishers.pop(league, None)
         for records in fetch.records:
             for place, value in enumerate(records.values):
                 with suppress(ValueError):  # Not ours.
@@ -64,7 +64,7 @@ class _Worker:
         for league in [league for league, running in self._running.items() if running.done()]:
             self._running.pop(league).result()
         for league in [league for league in self.waiting if league not in self._running]:
-            if league not in self._publishers:
-                self._publishers[league] = Publisher(self._context, league)
-            rebuild = self._publishers[league].rebuild
-            self._running[league] = self._threads.submit(rebuild, self.waiting.pop(league))
+            publisher = self._publishers.get(league) or Publisher(self._context, league)
+            self._publishers[league] = publisher
+            request = self.waiting.pop(league)
+            self._running[league] = self._threads.submit(publisher.rebuild, request)

@@ -10,7 +10,7 @@ from rankwire.events import Directive, Result, Stamp, Status, team_id
 from rankwire.limits import MAX_FUTURE_HOURS, MAX_NAME_BYTES, MAX_SCORE
 from rankwire.ratings.arrays import Bytes, Ints, Rows, inlined, kernel
 from rankwire.ratings.names import ABSENT
-from rankwire.ratings.texts import Texts, same_text
+from rankwire.ratings.texts import SORT_KEY, Texts, same_text
 from rankwire.times import EARLIEST, HOUR, LATEST, NO_TIME
 
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -91,6 +91,13 @@ class Games:
 
     def take(self, indices: Ints) -> Self:
         return replace(self, rows=self.rows.take(indices))
+
+    def in_order_of_play(self, indices: Ints) -> Ints:
+        """The game numbers of these rows, earliest first."""
+        keys = np.empty(len(indices), SORT_KEY)
+        for key, column in (("major", "played_at"), ("minor", "sequence"), ("text", "game")):
+            keys[key] = self.rows[column][indices]
+        return self.ids.sort(keys, shorter_first=True)["text"]
 
     def checked(self, now: int | Ints) -> tuple[Self, dict[int, str]]:
         """Return the valid games, and by row why each other is not. `now` is when each was sent."""
