@@ -11,6 +11,7 @@ from rankwire.ratings.arrays import Bytes, Ints, Numbers, inlined, kernel, with_
 from rankwire.ratings.texts import Texts, same_text, word
 
 ABSENT = -1
+_FULL = 0.75
 # Drawn afresh in each process, so that no feed can be built to collide. Numbers never depend on it.
 _SEED = secrets.randbits(63)
 
@@ -64,7 +65,8 @@ class Names:
         used = int(self._starts[self._count])
         self._data = with_room(self._data, used, used + size)
         self._starts = with_room(self._starts, self._count + 1, self._count + 2)
-        if self._count >= len(self._slots) // 2:
+        if self._count >= len(self._slots) * _FULL:
+            # Long steps save rehashing, until the empty slots are a lot of memory.
             factor = 4 if len(self._slots) < 1 << 22 else 2
             self._slots = _rehashed(self._slots, np.zeros(factor * len(self._slots), np.int64))
 
@@ -90,7 +92,7 @@ def _number(
     slots: Ints, own_data: Bytes, own_starts: Ints, count: int, limit: int, seed: int,
 ) -> tuple[int, int]:  # fmt: skip
     """Replace indices by numbers until room runs out. Return how far it got, and the count."""
-    mask, most = len(slots) - 1, len(slots) // 2
+    mask, most = len(slots) - 1, len(slots) * _FULL
     for i in range(first, len(numbers)):
         if numbers[i] == ABSENT:
             continue
