@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
@@ -28,11 +28,13 @@ CONTAINERS = {
     "dicts": PANDAS.to_dict("records"),
     "named tuples": list(PANDAS.itertuples(index=False)),
     "columns": {"White": list("ABC"), "Black": np.array(list("BCA")), "result": "1-0"},
+    "mixed types": [("A", "B", "1", "0"), ("B", "C", 1, 0.0), ("C", "A", np.int8(1), 0)],
     "a numpy table": np.array(CYCLE),
     "numpy records": PANDAS.to_records(index=False),
     "pandas": PANDAS,
     "pandas' nullable types": PANDAS.convert_dtypes().astype({"home": "category"}),
     "pandas by date": PANDAS.set_index(pd.DatetimeIndex(DAYS, tz="Asia/Tokyo", name="date"))[::-1],
+    "pandas by an unnamed date": PANDAS.set_index(pd.DatetimeIndex(DAYS))[::-1],
     "pandas with a fixture": pd.DataFrame([*CYCLE, ("A", "C", None, None)], columns=NAMES),
     "polars": pl.DataFrame(CYCLE, NAMES, orient="row").with_columns(date=pl.Series(DAYS)).lazy(),
 }
@@ -58,6 +60,18 @@ def test_undated_games_added_one_by_one_follow_each_other():
         ratings.add([game])
     assert ratings.ratings() == rankwire.rate(games).ratings()
     assert ratings.history("A")["game_id"].to_list() == ["0", "2", "3", "5"]
+
+
+def test_a_rematch_later_that_day_is_a_game_of_its_own():
+    games = [(datetime(2024, 1, 1, hour), "A", "B", hour, 10) for hour in (9, 15)]
+    ratings = rankwire.Ratings()
+    for game in games * 2:
+        ratings.add([game])
+    assert ratings.history("A")["score"].to_list() == [9, 15]
+
+
+def test_a_later_spelling_of_a_name_is_the_same_team():
+    assert rankwire.rate(CYCLE[:2]).add([("c", "a", 1, 0)]).ratings() == CYCLE_ELO
 
 
 def test_undated_files_added_one_by_one_follow_each_other(tmp_path):

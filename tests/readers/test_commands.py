@@ -121,6 +121,12 @@ def test_a_path_may_be_a_url_or_standard_input(site):
         rated(f"{site.url}?key=secret")
 
 
+def test_a_urls_password_does_not_name_the_league(site):
+    site.body = SEC.read_bytes()
+    result = run("rate", site.url.replace("//", "//ann:secret@").removesuffix("/scores"))
+    assert "Bama" in result.stdout and "secret" not in result.output
+
+
 def test_a_bad_row_gives_status_1_after_the_ranking():
     result = run("rate", "-", "--format", "csv", input=CSV + "2024-03-15,A,B,x,1\n")
     assert result.exit_code == 1 and len(result.stdout.splitlines()) == 4

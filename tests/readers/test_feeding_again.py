@@ -1,8 +1,11 @@
 """What feeding a file sends to a league that has games already."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from rankwire.ratings.games import Batch
+from rankwire.ratings.league import League
 from rankwire.readers.mirror import ConflictError, Mirror
 from tests.readers.samples import EVENTS, reading_of, scoreboard
 
@@ -57,10 +60,63 @@ def test_the_same_games_under_other_ids_stop(mirror):
         feed(mirror, f"id,{HEADER}7,{ROWS[0]}")
 
 
-def test_ids_that_start_again_in_a_new_file_overwrite_nothing():
+@pytest.mark.parametrize("row", [ROWS[1], "2024-03-01,C,D,1-0", "2025-03-01,A,B,0-2"])
+def test_ids_that_start_again_in_a_new_file_overwrite_nothing(row):
     mirror = Mirror("x", reading_of(f"id,{HEADER}1,{ROWS[0]}").batches)
     with pytest.raises(ConflictError, match="--column id="):
-        feed(mirror, f"id,{HEADER}1,{ROWS[1]}")
+        feed(mirror, f"id,{HEADER}1,{row}")
+
+
+@pytest.mark.parametrize("row", ["2024-03-02,A,B,0-2", "2024-03-01,A,D,0-2", "2023-03-01,A,B,1-0"])
+def test_an_edit_under_its_id_is_a_correction(row):
+    mirror = Mirror("x", reading_of(f"id,{HEADER}1,{ROWS[0]}").batches)
+    assert feed(mirror, f"id,{HEADER}1,{row}") == {"updated": 1}
+
+
+def hours(*numbers):
+    return HEADER + "".join(f"2024-03-01 {hour}:30,A,B,{hour}-0\n" for hour in numbers)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.integers(10, 14), st.integers(1, 3)), min_size=2, max_size=3))
+def test_files_that_each_hold_part_of_a_day_count_each_meeting_once(spans):
+    parts = [range(start, start + size) for start, size in spans]
+    files, expected = [hours(*part) for part in parts], sorted(set().union(*parts))
+    assert reading_of(*files).add_to(League()).plays["margin"].tolist() == expected
+    mirror, stored = Mirror("x", []), League()
+    for file in files * 2:
+        stored.add(Batch(mirror.changes(reading_of(file), adding=True).games))
+    assert stored.plays["margin"].tolist() == expected
+
+
+def test_a_time_corrected_within_the_file_is_a_correction():
+    mirror = Mirror("x", reading_of(hours(10, 12, 14)).batches)
+    assert feed(mirror, hours(10, 13, 14)) == {"updated": 1, "unchanged": 2}
+
+
+@pytest.mark.parametrize("days", [(3, 4, 5), (2, 3, 4)])
+def test_replacing_keeps_the_games_before_the_file_however_alike(days):
+    def ladder(*days):
+        rows = (f"2024-03-0{day},A,B,{'AB'[day > 1]}\n" for day in days)
+        return "date,player1,player2,winner\n" + "".join(rows)
+
+    mirror = Mirror("x", reading_of(ladder(1, 2, 3)).batches)
+    assert "voided" not in feed(mirror, ladder(*days), replacing=True)
+
+
+def test_games_that_scroll_off_a_page_are_kept_and_edits_still_replace():
+    rows = [f"2024-03-01,A,{team},1-0\n" for team in "BCDEFGH"]
+    mirror, listed = Mirror("x", []), []
+
+    def voided(*shown):
+        reading = reading_of(HEADER + "".join(shown))
+        changes = mirror.changes(reading, replacing=True, listed=listed, scrolling=True)
+        listed[:] = changes.listed.tolist()
+        return changes.counts["voided"]
+
+    assert [voided(*rows[:3]), voided(*rows[2:5]), voided(rows[2], rows[4])] == [0, 0, 1]
+    assert voided(rows[2].replace("D", "Z"), rows[4]) == 1
+    assert voided(*rows[5:]) == 0
 
 
 def test_a_second_file_without_dates_overwrites_nothing():

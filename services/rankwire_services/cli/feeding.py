@@ -1,12 +1,11 @@
 """Bringing a league into line with files, once or for as long as they change."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from rankwire.errors import RankwireError
 from rankwire.events import check_league
-from rankwire.readers import Reading
 from rankwire.readers.meetings import UNDATED
 from rankwire.readers.mirror import Changes, Mirror
 from rankwire.readers.report import counted
@@ -26,8 +25,9 @@ class Feeder:
     replacing: bool
     adding: bool
     _mirror: Mirror | None = None
-    _fed: set[str] | None = None
-    """The ids that the files had last time, while local files are followed."""
+    _listed: Collection[str] = ()
+    """The ids that the files had last time."""
+    _scrolling: bool = False
     _said: set[str] = field(default_factory=set)
     _rounds: int = 0
 
@@ -44,10 +44,9 @@ class Feeder:
         mirror = mirror or fetch_mirror(check_league(league))
         if not self._rounds:
             reading.configure(inputs.league_event())
-        ids = None if self._fed is None else _ids(reading)
         changes = mirror.changes(
             reading, replacing=self.replacing, adding=self.adding,
-            dropped=(self._fed or set()) - (ids or set()),
+            listed=self._listed, scrolling=self._scrolling,
         )  # fmt: skip
         times = changes.games.rows["played_at"]
         if speed and len(times) > 1 and (times == UNDATED).all():
@@ -59,15 +58,16 @@ class Feeder:
             tell(_summary(league, changes, hint="table" in reading.origins))
         # Only a scoreboard changes so often that the league is not worth fetching each time.
         self._mirror = mirror if set(reading.origins) == {"scoreboard"} else None
-        self._fed, self._rounds = ids, self._rounds + 1
+        self._listed = [*changes.listed.tolist(), *reading.withheld]
+        self._rounds += 1
 
     def follow(self, interval: float | None) -> None:
         """Feed at each change, until interrupted. Only the first round can end in an error."""
         watched = list(map(watch, self.inputs.paths))
         remote = any(map(is_url, self.inputs.paths))
         interval = interval or (_URL_SECONDS if remote else _FILE_SECONDS)
-        # A URL may show a window of days, which games leave without being withdrawn.
-        self._fed = None if remote else set()
+        # A URL may show only the latest games, and the others have not been withdrawn.
+        self._scrolling = remote
         failures, pending = 0, False
         while True:
             try:
@@ -95,14 +95,6 @@ def _may_pass(error: RankwireError) -> bool:
         reply = error.response
         return reply is None or reply.is_server_error or reply.status_code in (408, 429)
     return isinstance(error, UnavailableError)
-
-
-def _ids(reading: Reading) -> set[str]:
-    ids = set(reading.withheld)
-    for batch, origin in zip(reading.batches, reading.origins, strict=True):
-        if origin == "table":
-            ids.update(batch.games.ids.tolist())
-    return ids
 
 
 def _summary(league: str, changes: Changes, *, hint: bool) -> str:

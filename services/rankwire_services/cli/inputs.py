@@ -8,9 +8,7 @@ def backtest(inputs: Inputs, freeze: bool = False) -> None:
 import functools
 import inspect
 import re
-import tomllib
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
@@ -18,7 +16,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from rankwire.errors import RankwireError
+from rankwire_services.cli.options import split_pair
+from rankwire_services.cli.settings import chosen_settings
 
 if TYPE_CHECKING:
     from rankwire.events import LeagueEvent
@@ -80,7 +79,7 @@ class Inputs:
         from rankwire.readers import ReadOptions
 
         return ReadOptions(
-            columns=dict(_split("--column", "home=Host", each) for each in self.columns or ()),
+            columns=dict(split_pair("--column", "home=Host", each) for each in self.columns or ()),
             date_order=self.date_order.value if self.date_order else None,
             encoding=self.encoding,
             sheet=self.sheet,
@@ -90,26 +89,14 @@ class Inputs:
             league=self.league,
         )
 
-    def league_event(self, league: str = "league") -> "LeagueEvent | None":
-        """The settings that the options give, if any: --set over --settings over --preset."""
+    def league_event(self) -> "LeagueEvent | None":
+        """The settings that the options give, if any. Raises if they or --league are wrong."""
         from rankwire.events import LeagueEvent, check_league
-        from rankwire.settings import flatten, resolve
 
-        league = check_league(self.league or league)
+        league = check_league(self.league or "league")
         if not (self.preset or self.assignments or self.settings):
             return None
-        settings = flatten(_read_toml(self.settings)) if self.settings else {}
-        named = settings.pop("preset", None)
-        preset = self.preset or (None if named is None else str(named))
-        for assignment in self.assignments or ():
-            name, value = _split("--set", "elo.k=20", assignment)
-            settings[name] = _setting_value(value)
-        resolve(preset, settings)
-        nested: dict[str, Any] = {}
-        for name, value in settings.items():
-            section, _, inner = name.rpartition(".")
-            (nested.setdefault(section, {}) if section else nested)[inner] = value
-        return LeagueEvent(league, preset, nested or None)
+        return LeagueEvent(league, *chosen_settings(self.preset, self.settings, self.assignments))
 
     def read(
         self,
@@ -178,29 +165,8 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _split(option: str, example: str, assignment: str) -> tuple[str, str]:
-    name, equals, value = assignment.partition("=")
-    if not equals:
-        raise RankwireError(f'{option} is "{assignment}"; write it as {option} {example}.')
-    return name.strip(), value.strip()
-
-
-def _setting_value(text: str) -> Any:
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(text)
-    return {"true": True, "false": False, "null": None}.get(text.lower(), text)
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise RankwireError(f"{path}: {str(error.strerror).lower()}.") from None
-    except ValueError as error:
-        raise RankwireError(f"{path} is not TOML: {error}.") from None
-
-
 def _league_named_after(path: str) -> str:
-    stem = Path(path.partition("?")[0]).name.partition(".")[0].lower()
+    from rankwire.readers.sources import name_of
+
+    stem = Path("" if path == "-" else name_of(path)).name.partition(".")[0].lower()
     return re.sub("[^a-z0-9_]+", "-", stem).strip("-_")[:64] or "league"

@@ -8,6 +8,7 @@ from typer import Option
 
 from rankwire.errors import RankwireError
 from rankwire_services.cli.inputs import Division, Inputs, reads_files
+from rankwire_services.cli.output import write_file
 
 if TYPE_CHECKING:
     from rankwire.ratings.league import League
@@ -46,13 +47,10 @@ def kaggle(inputs: Inputs, seasons: SeasonsOption, out: OutOption = None) -> Non
             found = zip(pairs, chances(league, season, pairs).tolist(), strict=True)
             lines += [f"{season}_{low}_{high},{chance:.8f}\n" for (low, high), chance in found]
     text = "".join(["ID,Pred\n", *sorted(lines)])
-    if out is None:
-        return print(text, end="")
-    try:
-        out.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise RankwireError(f"Cannot write {out}: {str(error.strerror).lower()}.") from None
-    return None
+    if out:
+        write_file(out, text)
+    else:
+        print(text, end="")
 
 
 def _sample(folder: Path) -> set[tuple[str, ...]]:

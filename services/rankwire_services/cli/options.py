@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from rankwire.errors import RankwireError
+
 
 class Method(StrEnum):
     elo = "elo"
@@ -24,3 +26,11 @@ TopOption = Annotated[int, Option("--top", min=1, help="How many teams the table
 BeforeOption = Annotated[
     str | None, Option("--before", metavar="DATE", help="Leave out games at or after this time.")
 ]
+
+
+def split_pair(option: str, example: str, pair: str) -> tuple[str, str]:
+    """The two sides of an option's NAME=VALUE."""
+    name, equals, value = pair.partition("=")
+    if not equals:
+        raise RankwireError(f'{option} is "{pair}"; write it as {option} {example}.')
+    return name.strip(), value.strip()

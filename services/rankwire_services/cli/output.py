@@ -3,10 +3,12 @@
 import csv
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import orjson
 
+from rankwire.errors import RankwireError
 from rankwire_services.cli.options import Format
 
 if TYPE_CHECKING:
@@ -30,6 +32,13 @@ def tell(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
 
 
+def write_file(path: Path, text: str) -> None:
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise RankwireError(f"Cannot write {path}: {str(error.strerror).lower()}.") from None
+
+
 def print_json(value: Any) -> None:
     options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
     sys.stdout.buffer.write(orjson.dumps(value, option=options))
@@ -38,12 +47,15 @@ def print_json(value: Any) -> None:
 
 def print_csv(rows: Sequence[Mapping[str, Any]], fields: Sequence[str] = ()) -> None:
     """Write rows. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    on_terminal = sys.stdout.isatty()
+
+    def cell(text: str) -> str:
+        text = f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+        return printable(text) if on_terminal else text
+
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(rows[0] if rows else fields)
-    writer.writerows(
-        [f"'{v}" if type(v) is str and v.startswith(_FORMULA_STARTS) else v for v in row.values()]
-        for row in rows
-    )
+    writer.writerows([cell(v) if type(v) is str else v for v in row.values()] for row in rows)
 
 
 def table(rows: Sequence[Mapping[str, Any]], title: str = "", decimals: int = 2) -> "Table":

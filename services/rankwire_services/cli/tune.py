@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import Decimal
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -20,17 +19,16 @@ from rankwire_services.cli.backtest import (
     StageOption,
     print_scores,
 )
-from rankwire_services.cli.inputs import Inputs, _setting_value, reads_files
+from rankwire_services.cli.inputs import Inputs, reads_files
 from rankwire_services.cli.options import BeforeOption, Format
-from rankwire_services.cli.output import print_csv, print_json, tell
+from rankwire_services.cli.output import print_csv, print_json, tell, write_file
+from rankwire_services.cli.settings import as_toml, parse_sweep
 
 if TYPE_CHECKING:
     from rankwire.forecasts.backtest import Selection
     from rankwire.forecasts.tuning import Progress
     from rankwire.ratings.league import League
     from rankwire.settings import Settings
-
-_MOST_VALUES = 1000
 
 
 class Metric(StrEnum):
@@ -72,17 +70,14 @@ def tune(
 
     selection = Selection.of(start, before, stages or (), freeze)
     if sweep:
-        setting, values = _parse_sweep(sweep)
+        setting, values = parse_sweep(sweep)
         settings = _sweep(inputs.load(), selection, setting, values, metric, plot, form)
     elif plot or metric != Metric.log_loss:
         raise RankwireError("--metric and --plot go with --sweep, as in --sweep elo.k=10:60.")
     else:
         settings = _search(inputs.load(), selection, hold_out, form)
     if out:
-        try:
-            out.write_text(_toml(settings), encoding="utf-8")
-        except OSError as error:
-            raise RankwireError(f"Cannot write {out}: {str(error.strerror).lower()}.") from None
+        write_file(out, as_toml(settings))
         tell(f"Wrote {out}. Use it with --settings {out}.")
 
 
@@ -100,7 +95,7 @@ def _search(league: "League", selection: "Selection", hold_out: float, form: For
     elif form == Format.csv:
         print_csv([{"setting": n, "value": v} for n, v in flatten(document["settings"]).items()])
     else:
-        print(f"# Tuned on {found.games:,} games.\n{_toml(found.settings)}")
+        print(f"# Tuned on {found.games:,} games.\n{as_toml(found.settings)}")
         if held:
             rows = [
                 {"model": model, "before": scores["log_loss"]}
@@ -152,34 +147,3 @@ def _progress(total: int | None = None) -> Iterator["Progress"]:
             bar.describe(f"{method.title()}: {trials[method]} trials, log loss {least[method]:.4f}")
 
         yield on_trial
-
-
-def _parse_sweep(text: str) -> tuple[str, list[Any]]:
-    setting, _, values = map(str.strip, text.partition("="))
-    wrong = RankwireError(
-        f'--sweep is "{text}"; write it as elo.k=10:60, elo.regress=0:1:0.1 or '
-        f"elo.margin=none,goals, with at most {_MOST_VALUES:,} values."
-    )
-    listed = values.split(",")
-    if ":" in values:
-        try:
-            low, high, *step = map(Decimal, values.split(":"))
-            [size] = step or [Decimal(1) if high - low > 1 else (high - low) / 10 or Decimal(1)]
-            count = int((high - low) // size) + 1 if size > 0 and high >= low else 0
-        except (ArithmeticError, ValueError):
-            raise wrong from None
-        listed = [str(low + place * size) for place in range(min(count, _MOST_VALUES + 1))]
-    if not values or not 0 < len(listed) <= _MOST_VALUES:
-        raise wrong
-    return setting, [_setting_value(value.strip()) for value in listed]
-
-
-def _toml(settings: "Settings") -> str:
-    import msgspec
-    import tomli_w
-
-    def without_nulls(table: dict[str, Any]) -> dict[str, Any]:
-        given = {name: value for name, value in table.items() if value is not None}
-        return {name: without_nulls(v) if isinstance(v, dict) else v for name, v in given.items()}
-
-    return tomli_w.dumps(without_nulls(msgspec.to_builtins(settings)))

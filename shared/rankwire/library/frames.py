@@ -1,6 +1,7 @@
 """Games in Python's own containers, as a frame for the readers."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ def as_frame(games: Any) -> pl.DataFrame:
     if isinstance(games, np.ndarray) and games.ndim == 2:
         return _of_columns(dict(zip(_names(games.shape[1]), games.T, strict=True)))
     if hasattr(games, "iloc") and hasattr(games, "columns"):
+        if games.index.dtype.kind == "M" and games.index.name is None:
+            games = games.rename_axis("when")  # Any other name for a date goes before it.
         # A named index, such as the date, is a column to its owner.
         indexed = any(name is not None and name not in games for name in games.index.names)
         return _of_columns(dict((games.reset_index() if indexed else games).items()))
@@ -82,13 +85,14 @@ def _series(values: Any) -> pl.Series:
         if values.ndim == 1 and values.dtype.kind in "biufM":
             return pl.Series(values.astype("M8[us]") if values.dtype.kind == "M" else values)
         values = values.astype(str).tolist() if values.dtype.kind == "S" else values.tolist()
-    values = list(values)
+    values = values if isinstance(values, list) else list(values)
+    if values and isinstance(values[0], str):
+        with suppress(TypeError):  # Looking at each value's type first would double the time.
+            return pl.Series(values, dtype=pl.String)
     kinds = set(map(type, values)) - {type(None)}
     if kinds in ({int}, {float}, {bool}):
         return pl.Series(values)
-    if kinds != {str}:
-        values = [None if value is None else _text(value) for value in values]
-    return pl.Series(values, dtype=pl.String)
+    return pl.Series([None if value is None else _text(value) for value in values], dtype=pl.String)
 
 
 def _text(value: Any) -> str:

@@ -17,7 +17,7 @@ from rankwire.errors import RankwireError, unknown
 from rankwire.events import GameEvent, LeagueEvent, Stamp, TeamEvent
 from rankwire.forecasts import Forecast, Forecaster, tuning
 from rankwire.forecasts.backtest import Selection, backtest
-from rankwire.library.intake import in_turn, read_games
+from rankwire.library.intake import add_reading, read_games
 from rankwire.ratings.elo import gains
 from rankwire.ratings.games import FINAL, STATUSES, Batch
 from rankwire.ratings.league import League
@@ -89,15 +89,14 @@ class Ratings:
         """
         for name in options.keys() - ReadOptions.__dataclass_fields__.keys():
             raise unknown("option", name, ReadOptions.__dataclass_fields__)
-        reading, roles = read_games(games, ReadOptions(**options))
+        reading = read_games(games, ReadOptions(**options), self._league.ledger.teams)
         problems = "\n".join(map(str, reading.problems))
         if problems and not any(map(len, reading.batches)):
             raise RankwireError(problems)
         if problems:
             warnings.warn(problems, BadRowsWarning, stacklevel=2)
         self.notices = reading.summaries + reading.notices
-        for batch in reading.batches:
-            self._league.add(in_turn(batch, roles, self._league))
+        add_reading(reading, self._league)
         return self
 
     def correct(self, game_id: str | int, **fields: Any) -> Self:

@@ -9,19 +9,24 @@ import polars as pl
 from rankwire.errors import RankwireError
 from rankwire.events import TeamEvent
 from rankwire.limits import MAX_NAME_BYTES
-from rankwire.ratings.games import AWAY_WIN, FINAL, HOME_WIN, NO_SEASON, NO_TEXTS, Batch, Games
+from rankwire.ratings.games import FINAL, NO_SEASON, NO_TEXTS, Batch, Games
 from rankwire.ratings.names import ABSENT
 from rankwire.ratings.texts import Texts
 from rankwire.readers.events import LEAGUE
-from rankwire.readers.listing import AWAY, NEUTRAL, Listing
-from rankwire.readers.meetings import UNDATED, as_texts, count_meetings, make_ids
+from rankwire.readers.identity import alike, differ_plainly, pairs
+from rankwire.readers.listing import Listing
+from rankwire.readers.meetings import UNDATED, as_texts, count_meetings, make_ids, numerals
+from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report, counted, listed, quoted
 from rankwire.readers.table import Array, Table
 from rankwire.readers.teams import Teams, unite
+from rankwire.readers.venues import seat_teams
 from rankwire.times import DAY
 
+_COMPARED = ("played_at", "home", "away", "home_score", "away_score", "result")
 
-def prepare(listings: Sequence[Listing], spellings: Sequence[str], report: Report) -> Teams:
+
+def prepare(listings: Sequence[Listing], options: ReadOptions, report: Report) -> Teams:
     """Fill in each listing's teams and order. Raises RankwireError if they are not one league."""
     undated = [each for each in listings if "played_at" not in each.columns]
     if undated and len(undated) < len(listings):
@@ -30,17 +35,19 @@ def prepare(listings: Sequence[Listing], spellings: Sequence[str], report: Repor
             "those of the other files. Add dates, or name their column with --column date=NAME."
         )
     sides = [each.table.cells[side] for each in listings for side in ("home", "away")]
-    teams = unite(sides, spellings, report)
+    teams = unite(sides, options.spellings, report)
     numbers = iter(cells.spread(each) for cells, each in zip(sides, teams.numbers, strict=True))
     for listing in listings:
         listing.columns |= {"home": next(numbers), "away": next(numbers)}
         listing.team_events += _groups(listing, teams)
-        _seat_teams(listing)
+        if listing.venue is not None:
+            winner_first = listing.table.layout.winner_first
+            seat_teams(listing.columns, listing.venue, winner_first=winner_first)
         if not undated:
             _count(listing)
     if undated:
-        _count_undated(listings)
-    _refuse_reused_ids(listings)
+        _count_undated(listings, options.numbered)
+    _check_reused_ids(listings, report)
     return teams
 
 
@@ -74,22 +81,6 @@ def reject_invalid(table: Table, reasons: Mapping[int, str]) -> None:
         table.reject(np.array(rows), explained)
 
 
-def _seat_teams(listing: Listing) -> None:
-    """Put the home side in `home`."""
-    columns, venue = listing.columns, listing.venue
-    if venue is None:
-        return
-    columns["neutral"] = venue == NEUTRAL
-    swapped = venue == AWAY
-    if listing.table.layout.winner_first:  # Or the side would give the result away to a backtest.
-        swapped |= columns["neutral"] & (columns["home"] > columns["away"])
-    rows = np.flatnonzero(swapped)
-    for home, away in (("home", "away"), ("home_score", "away_score")):
-        columns[home][rows], columns[away][rows] = columns[away][rows], columns[home][rows]
-    won = rows[np.isin(columns["result"][rows], (HOME_WIN, AWAY_WIN))]
-    columns["result"][won] = HOME_WIN + AWAY_WIN - columns["result"][won]
-
-
 def _count(listing: Listing) -> None:
     times, home, away = (listing.columns[name] for name in ("played_at", "home", "away"))
     if not listing.backwards and (times[1:] >= times[:-1]).all():
@@ -106,20 +97,25 @@ def _count(listing: Listing) -> None:
     _notice_twins(listing, earlier)
 
 
-def _count_undated(listings: Sequence[Listing]) -> None:
+def _count_undated(listings: Sequence[Listing], numbered: bool) -> None:
     """Count on through the files: nothing else tells one's meetings from the next one's."""
     home, away = (np.concatenate([each.columns[n] for each in listings]) for n in ("home", "away"))
     times = np.full(len(home), UNDATED)
-    sequence, meeting, _ = count_meetings(times, home, away)
+    sequence, meeting = np.arange(len(times), dtype=np.int32), None
+    if not numbered or any("id" in each.table.cells for each in listings):
+        _, meeting, _ = count_meetings(times, home, away)
     start = 0
     for listing in listings:
         rows = slice(start, start + len(listing.table))
-        listing.columns["played_at"], listing.meeting = times[rows], meeting[rows]
+        listing.columns["played_at"] = times[rows]
+        listing.meeting = None if meeting is None else meeting[rows]
         listing.columns.setdefault("sequence", sequence[rows])
         start = rows.stop
 
 
 def _ids(listing: Listing, teams: Teams) -> Texts:
+    if listing.meeting is None:
+        return numerals(0, len(listing.table))
     given = listing.table.cells.get("id")
     if given and not given.blank.any():
         return as_texts(given.values.gather(given.codes))
@@ -147,18 +143,18 @@ def _notice_twins(listing: Listing, earlier: Array) -> None:
     if ids:
         rows = rows[ids.codes[rows] != ids.codes[earlier[rows]]]
     if len(rows):
-        pairs = (
+        twins = (
             f"{table.unit}s {table.lines[earlier[row]]} and {table.lines[row]}"
             + (f" (ids {quoted(ids[earlier[row]])} and {quoted(ids[row])})" if ids else "")
             for row in rows
         )
         table.notice(
             f"{counted(len(rows), 'game')} may stand twice{' under two ids' if ids else ''}, with "
-            f"the same day, teams and score: {listed(pairs, len(rows), most=3)}. Both rows count."
+            f"the same day, teams and score: {listed(twins, len(rows), most=3)}. Both rows count."
         )
 
 
-def _refuse_reused_ids(listings: Sequence[Listing]) -> None:
+def _check_reused_ids(listings: Sequence[Listing], report: Report) -> None:
     """An id that stands twice is a correction, unless it plainly names two games."""
     frames = []
     for number, listing in enumerate(listings):
@@ -169,27 +165,37 @@ def _refuse_reused_ids(listings: Sequence[Listing]) -> None:
             or (len(listings) == 1 and len(ids.values) > len(ids.codes))
         ):
             continue
-        home, away = columns["home"].astype(np.int64), columns["away"].astype(np.int64)
-        frame = pl.DataFrame({
-            "id": ids.values.gather(ids.codes),
-            "pair": np.minimum(home, away) << 32 | np.maximum(home, away),
-            "day": columns["played_at"] // DAY,
-        })  # fmt: skip
+        frame = pl.DataFrame({name: columns[name] for name in _COMPARED})
+        frame = frame.with_columns(id=ids.values.gather(ids.codes), file=number).with_row_index()
         usable = ~listing.table.bad & ~ids.spread(ids.blank) & (columns["status"] == FINAL)
-        frames.append(frame.with_row_index().with_columns(file=number).filter(usable))
+        frames.append(frame.filter(usable))
     if not frames:
         return
-    repeated = pl.concat(frames).filter(pl.col("id").is_duplicated())
-    pair, day, file = (pl.col(n) != pl.col(n).first().over("id") for n in ("pair", "day", "file"))
-    clashes = repeated.filter((pair & day) | ((pair | day) & ~file))
-    if len(clashes):
-        second = clashes.row(0, named=True)
-        first = repeated.filter(pl.col("id") == second["id"]).row(0, named=True)
-        tables = [(listings[each["file"]].table, each["index"]) for each in (first, second)]
-        places = " and ".join(f"{table.source} {table.place(row)}" for table, row in tables)
+    repeated = pl.concat(frames, how="vertical_relaxed").filter(pl.col("id").is_duplicated())
+    again = ~repeated["id"].is_first_distinct()
+    later, earlier = (
+        {column.name: column.to_numpy() for column in frame.filter(again)}
+        for frame in (repeated, repeated.select(pl.exclude("id").shift().over("id")))
+    )
+
+    def places(marked: Array) -> str:
+        row = int(marked.argmax())
+        rows = [(listings[e["file"][row]].table, e["index"][row]) for e in (earlier, later)]
+        both = " and ".join(f"{table.source} {table.place(at)}" for table, at in rows)
+        return f"{both} have the id {quoted(later['id'][row])}"
+
+    advice = "--column id= tells games apart by date and teams"
+    one_file = later["file"] == earlier["file"]
+    moved = pairs(later) != pairs(earlier)
+    moved |= later["played_at"] // DAY != earlier["played_at"] // DAY
+    if (clashes := differ_plainly(later, earlier) | (one_file & moved)).any():
         raise RankwireError(
-            f"{places} are different games with the id {quoted(second['id'])}. Correct one, or "
-            "give --column id= to tell games apart by date and teams."
+            f"{places(clashes)}, but are different games. Correct one; or {advice}."
+        )
+    if (rescored := one_file & ~alike(later, earlier, *_COMPARED)).any():
+        report.notices.append(
+            f"{places(rescored)}, so only the later counts ({counted(rescored.sum(), 'row')}). "
+            f"If they are games of one series, {advice}."
         )
 
 

@@ -20,6 +20,7 @@ _CLOCK = (
 _TRAILING_CLOCK = r"^(.*?[0-9a-z])\.?(?:t|,? at |,? (?:- )?)([0-9]{1,2}(?::[0-9]| ?[ap]\.?m\b).*)$"
 _BESIDE_CLOCK = r"^[0-9-]{10}[t ]| ?\(.*\)$"
 _NOISE = r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b|\bof\b"
+_NUMERIC_DATE = r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.]"
 _EXCEL_EPOCH = 25_569
 _YEARS_AHEAD = 5
 """A two-digit year that would be further ahead than this is in the last century."""
@@ -38,7 +39,9 @@ def read_times(table: Table, order: str | None) -> Array | None:
         table.cells["date"], table.layout.places["date"] = (
             table.cells.pop("time"), table.layout.places.pop("time"),
         )  # fmt: skip
-    if "date" not in table.cells or table.cells["date"].blank.all():
+    if "date" in table.cells and table.cells["date"].blank.all():
+        table.drop("date")
+    if "date" not in table.cells:
         return None
     dates = table.cells["date"]
     moments = _moments(table, order)
@@ -75,7 +78,30 @@ def _moments(table: Table, order: str | None) -> Array:
         day = days.spread(_days(table, days.values, of_value, order))
         clock = clocks.spread(_clock_times(clocks.values))
         moments[unread] = np.where((day == BAD_TIME) | (clock == BAD_TIME), BAD_TIME, day + clock)
+        if order is None:
+            _refuse_half_converted(table, moments, unread)
     return moments
+
+
+def _refuse_half_converted(table: Table, moments: Array, typed: Array) -> None:
+    """A spreadsheet set to another country turns 03/09 into March 9, and leaves 13/09 as text."""
+    dates, is_typed = table.cells["date"], np.isin(np.arange(len(moments)), typed)
+    read = moments > BAD_TIME
+    if is_typed[read].all() or not is_typed[read].any():
+        return
+    if not dates.values.gather(typed).str.contains(_NUMERIC_DATE).all():
+        return
+    days = pl.Series(moments[read]).cast(pl.Datetime("us")).dt.date()
+    if ((days.dt.day().to_numpy() > 12) != is_typed[read]).any():
+        return
+    swapped = days.dt.strftime("%Y-%d-%m").str.to_date("%F", strict=False).fill_null(days)
+    if np.ptp(swapped.to_numpy()) < np.ptp(days.to_numpy()):
+        row = int(dates.rows(read & ~is_typed)[0])
+        raise RankwireError(
+            f"{table.place(row)}: {table.shown('date', row)}, but dates after the 12th are written "
+            "another way, so a spreadsheet may have swapped its day and month. Correct them, or "
+            "give the others' --date-order to take them as they stand."
+        )
 
 
 def _machine_times(values: pl.Series) -> Array:

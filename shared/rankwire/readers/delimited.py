@@ -8,7 +8,8 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from rankwire.readers.columns import HEAD_ROWS, Layout, find_layout
+from rankwire.readers.columns import HEAD_ROWS, find_layout
+from rankwire.readers.header import Layout
 from rankwire.readers.report import Report, quoted
 from rankwire.readers.table import Cells, Table, coded
 

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from rankwire.errors import RankwireError
-from rankwire.readers.columns import HEAD_ROWS, MAX_COLUMNS, find_layout
+from rankwire.readers.columns import HEAD_ROWS, find_layout
 from rankwire.readers.events import Events, are_events, read_events
+from rankwire.readers.header import MAX_COLUMNS
 from rankwire.readers.listing import Listing, read_listing
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report

@@ -40,8 +40,9 @@ class LedgerlessLeague(League):
         super().__init__()
         table, names = listing.table, as_texts(teams.names)
         self.ledger.teams.add(names)  # They are distinct, so each keeps its number.
-        directives = listing.directives()
-        self.add(Batch(directives=directives + ([(Stamp(0, 2**62), settings)] if settings else [])))
+        self.add(Batch(directives=listing.directives()))
+        if settings:
+            self.add(Batch(directives=[(Stamp(0, 0), settings)]))
 
         self._plays = np.empty(len(table), plays.PLAY)
         faults: dict[int, str] = {}

@@ -8,18 +8,17 @@ import polars as pl
 from rankwire.errors import RankwireError
 from rankwire.events import Directive, Stamp, TeamEvent
 from rankwire.ratings.games import NO_SEASON, STATUSES, VOID
-from rankwire.readers.columns import key
 from rankwire.readers.dates import read_times
+from rankwire.readers.header import key
 from rankwire.readers.options import ReadOptions
-from rankwire.readers.outcomes import read_flags, read_outcomes
+from rankwire.readers.outcomes import read_outcomes
 from rankwire.readers.report import Report, counted
-from rankwire.readers.table import UNKNOWN, Array, Cells, Table
+from rankwire.readers.table import Array, Cells, Table
 from rankwire.readers.teams import unite
+from rankwire.readers.venues import read_venues
 from rankwire.readers.vocabulary import words
 from rankwire.times import BAD_TIME, NO_TIME
 
-AT_HOME, AWAY, NEUTRAL = range(3)
-_VENUE_WORDS = words("venue", home=AT_HOME, away=AWAY, neutral=NEUTRAL)
 _SEASON = r"^([0-9]{1,9})(?:\.0)?$|^(?:season )?([0-9]{4}|[0-9]{2}) ?[-–/] ?(?:[0-9]{2}){1,2}$"
 
 
@@ -36,8 +35,8 @@ class Listing:
     backwards: bool
     """The newest row is first."""
     team_events: list[TeamEvent] = field(default_factory=list)
-    meeting: Array = field(init=False)
-    """Which of its teams' games that day each row is."""
+    meeting: Array | None = None
+    """Which of its teams' games that day each row is, unless the rows are simply numbered."""
     order: Array | None = None
     """The rows in order of time, unless they stand so."""
 
@@ -64,7 +63,7 @@ def read_listing(table: Table, options: ReadOptions) -> Listing:
         if role in table.cells and (column := _integers(table, role)) is not None:
             columns[role] = column
     backwards = times is not None and _is_backwards(times)
-    listing = Listing(table, columns, _venues(table), _stages(table), backwards)
+    listing = Listing(table, columns, read_venues(table), _stages(table), backwards)
     if times is None:
         table.notice("no dates found, so games are rated in row order. See --column date=NAME.")
     if backwards:
@@ -93,13 +92,13 @@ def _require(table: Table, role: str, statuses: Array) -> None:
 
 
 def _skip_other_rows(table: Table) -> None:
-    """Leave out empty rows, repeats of the header, and lone cells such as "Playoffs"."""
+    """Leave out empty rows, repeats of the header, lone cells such as "Playoffs", and byes."""
     header = {key(name) for name in table.layout.header}
     names = pl.Series([name.strip().lower() for name in table.layout.header if name]).implode()
     suspects = []
     for side in ("home", "away"):
         values = table.cells[side].values
-        marked = (values == "") | values.str.contains("^:?-{3,}:?$")
+        marked = (values == "") | values.str.contains("^(?::?-{3,}:?|(?i)bye)$")
         if table.layout.first_row:
             marked |= values.str.to_lowercase().is_in(names)
         suspects.append(table.cells[side].rows(marked.to_numpy()))
@@ -123,12 +122,14 @@ def _skip_other_rows(table: Table) -> None:
         lone &= ~dates.spread(dates.values.str.contains(r"^[0-9][-0-9/.:TZ ]*$").to_numpy())
     for cells in found.values():
         lone |= cells.spread(cells.words.is_in(["total", "totals", "sum", "average"]).to_numpy())
+    for side in ("home", "away"):
+        lone |= found[side].spread(keys[side] == "bye")
     if "id" not in found:  # A row of sums, whose label may be in any column.
         nameless = [found[side].spread(keys[side] == "") for side in ("home", "away")]
         undated = found["date"].spread(found["date"].blank) if "date" in found else True
         lone |= nameless[0] & nameless[1] & undated & (filled > 0)
     if lone.any():
-        table.notice(f"skipped as a note, not a game: {table.places(rows[lone])}.")
+        table.notice(f"skipped as a note or a bye, not a game: {table.places(rows[lone])}.")
     kept = np.ones(len(table), np.bool_)
     kept[rows[(filled == 0) | in_place | lone]] = False
     table.keep(np.flatnonzero(kept))
@@ -155,21 +156,6 @@ def _integers(table: Table, role: str) -> Array | None:
     if not table.understood(role, values.is_null().to_numpy() & ~cells.blank, reason):
         return None
     return cells.spread(values.fill_null(absent).to_numpy())
-
-
-def _venues(table: Table) -> Array | None:
-    venues = None
-    if cells := table.cells.get("venue"):
-        codes = cells.lookup(_VENUE_WORDS)
-        table.reject_cells("venue", codes == UNKNOWN, "not H, A, @ or N")
-        if table.layout.seated:
-            codes = np.where(codes == AWAY, AT_HOME, codes)
-        venues = cells.spread(np.maximum(codes, AT_HOME))
-    elif table.layout.winner_first:  # Or the home advantage would always be the winner's.
-        venues = np.full(len(table), NEUTRAL)
-    if (neutral := read_flags(table, "neutral")) is not None:
-        venues = np.where(neutral == 1, NEUTRAL, AT_HOME if venues is None else venues)
-    return venues
 
 
 def _in_one_spelling(cells: Cells) -> Cells:

@@ -11,17 +11,20 @@ from rankwire.readers.table import Cells, Table
 
 # Days since the year 0, the date, then each team's number, venue and score.
 _LINE = re.compile(
-    rb"^[^,;\t\n]*[,;\t][ \"]*(?:18|19|20)[0-9]{6}[.0 \"]*"
-    rb"(?:[,;\t][ \"]*[0-9.]+[ \"]*[,;\t][ \"]*(?:-?1|0)[.0 \"]*[,;\t][ \"]*[0-9.]+[ \"]*){2}"
-    rb"[,;\s]*$",
-    re.MULTILINE,
+    rb"[^,;\t]*[,;\t][ \"]*(?:18|19|20)[0-9]{6}[.0 \"]*"
+    + 2 * rb"[,;\t][ \"]*[0-9.]+[ \"]*[,;\t][ \"]*(-?1|0)(?:\.0+)?[ \"]*[,;\t][ \"]*[0-9.]+[ \"]*"
+    + rb"[,;\s]*"
 )
+_HEAD_BYTES = 4096
 _COLUMNS = {"date": 2, "home": 3, "venue": 4, "home_score": 5, "away": 6, "away_score": 8}
 _VENUES = {"1": "H", "-1": "A", "0": "N"}
 
 
 def is_game_list(text: bytes) -> bool:
-    return bool(_LINE.search(text, 0, 2048))
+    """Whether most lines of numbers fit, with one team's venue the opposite of the other's."""
+    numeric = re.findall(rb'(?m)^[ "]*[0-9].*', text[:_HEAD_BYTES])
+    fitting = [m for m in map(_LINE.fullmatch, numeric) if m and int(m[1]) == -int(m[2])]
+    return bool(fitting) and 2 * len(fitting) >= len(numeric)
 
 
 def read_game_list(source: str, text: bytes, options: ReadOptions, report: Report) -> Table:

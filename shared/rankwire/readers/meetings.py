@@ -22,6 +22,13 @@ def as_texts(values: pl.Series) -> Texts:
     return Texts.split(ended.str.join("").cast(pl.Binary).item())
 
 
+def numerals(first: int, count: int) -> Texts:
+    data = np.empty(count * (len(str(first + count)) + 1), np.uint8)
+    starts = np.zeros(count + 1, np.int64)
+    _write_numerals(data, starts, first)
+    return Texts(data[: starts[-1]], starts)
+
+
 def count_meetings(times: Ints, home: Numbers, away: Numbers) -> tuple[Numbers, Numbers, Numbers]:
     """For rows in order of time: each one's place within its time, from 0; which meeting of its
     teams that day it is, from 1; and the row of the meeting before it, or -1."""
@@ -94,6 +101,24 @@ def _append(data: Bytes, at: int, texts: Bytes, starts: Ints, index: int) -> int
     return int(at + size)
 
 
+@inlined
+def _end_with(data: Bytes, at: int, number: int) -> int:
+    """Write a number and the zero byte that ends a text. Return where the next text starts."""
+    end, unit = at + 1, 10
+    while unit <= number:
+        end, unit = end + 1, unit * 10
+    for place in range(end - 1, at - 1, -1):
+        data[place], number = _ZERO + number % 10, number // 10
+    data[end] = 0
+    return end + 1
+
+
+@kernel
+def _write_numerals(data: Bytes, starts: Ints, first: int) -> None:
+    for i in range(len(starts) - 1):
+        starts[i + 1] = _end_with(data, starts[i], first + i)
+
+
 @kernel
 def _write_ids(
     data: Bytes, starts: Ints, days: Ints, home: Numbers, away: Numbers, meeting: Numbers,
@@ -104,11 +129,4 @@ def _write_ids(
         at = _append(data, at, dates, date_starts, days[i])
         at = _append(data, at, teams, team_starts, min(home[i], away[i]))
         at = _append(data, at, teams, team_starts, max(home[i], away[i]))
-        unit = 1
-        while unit * 10 <= meeting[i]:
-            unit *= 10
-        while unit:
-            data[at] = _ZERO + meeting[i] // unit % 10
-            at, unit = at + 1, unit // 10
-        data[at] = 0
-        starts[i + 1] = at = at + 1
+        starts[i + 1] = at = _end_with(data, at, int(meeting[i]))

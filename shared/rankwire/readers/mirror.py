@@ -1,20 +1,20 @@
 """A copy of a stored league, which tells what feeding some files must send so as to be safe."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
-import polars as pl
 
 from rankwire.errors import RankwireError
 from rankwire.events import DeleteEvent, Directive, Stamp, TeamEvent
-from rankwire.ratings.arrays import Bools, Ints, Rows
+from rankwire.ratings.arrays import Bools, Rows
 from rankwire.ratings.games import FINAL, VOID, Batch, Games
 from rankwire.ratings.league import League
 from rankwire.ratings.ledger import CORRECTED, STALE
-from rankwire.ratings.names import ABSENT
 from rankwire.ratings.texts import Texts
+from rankwire.readers.identity import alike, differ_plainly, follow_on, pairs
 from rankwire.readers.meetings import UNDATED
 from rankwire.readers.reading import Origin, Reading
 from rankwire.readers.report import counted
@@ -24,6 +24,7 @@ _CONTENT = (
     "played_at", "sequence", "home", "away", "home_score", "away_score", "status", "result",
     "neutral", "season", "stage",
 )  # fmt: skip
+_OUTCOME = ("home", "away", "home_score", "away_score", "result")
 _SHOWN = 10
 
 
@@ -37,8 +38,10 @@ class Changes:
 
     directives: list[Directive]
     games: Games
-    counts: dict[str, int] = field(default_factory=dict)
+    counts: dict[str, int]
     """Of new, updated, voided, unchanged and stale games."""
+    listed: Texts
+    """The ids of all the tables' good rows."""
 
 
 class Mirror:
@@ -56,25 +59,32 @@ class Mirror:
 
     def changes(
         self, reading: Reading, *, replacing: bool = False, adding: bool = False,
-        dropped: Collection[str] = (),
+        listed: Collection[str] = (), scrolling: bool = False,
     ) -> Changes:  # fmt: skip
         """Stored games that the tables lack are voided if `replacing`, and kept if `adding`.
 
-        `dropped` are ids that the tables are known to have lost, whatever their dates.
+        `listed` are ids that the tables had before, and so lack whatever their dates. With
+        `scrolling`, the tables show only the latest games, and lack none from before their first.
         Raises ConflictError if there is a choice and neither is chosen.
         """
         wanted = reading.add_to(League())
         directives = self._new_directives([event for _, event in wanted.directives()], reading)
         ledger = self._league.ledger
-        rows = ledger.number(wanted.ledger.games)
-        rows["appended"] = ledger.rows["appended"].max(initial=0) + 1
         tabled, scored = (_from(origin, reading, wanted) for origin in ("table", "scoreboard"))
+        rows = ledger.number(follow_on(wanted.ledger.games, ledger, tabled))
+        rows["appended"] = ledger.rows["appended"].max(initial=0) + 1
         known = rows["game"] < len(ledger)
         held = rows.copy()
         held[known] = ledger.rows[rows["game"][known]]
-        differs = ~_same(rows, held)
+        differs = ~alike(rows, held, *_CONTENT)
 
-        voids = ledger.rows[self._missing(rows[tabled], rows, reading, dropped)]
+        had, absent = self._marked(listed), self._absent(rows, reading)
+        expected = self._in_range(rows[tabled], absent)
+        if scrolling:
+            expected &= ~self._scrolled_out(rows[tabled], had)
+        else:
+            expected |= had
+        voids = ledger.rows[absent & expected]
         if replacing:
             if len(voids) and reading.unread:
                 raise ConflictError(f"Nothing is replaced while {reading.unread[0]} is unreadable.")
@@ -99,7 +109,8 @@ class Mirror:
             "stale": (~sent & differs).sum(),
         }
         games = replace(ledger.games, rows=np.concatenate([voids, rows[sent]]))
-        return Changes(directives, games, {name: int(count) for name, count in counts.items()})
+        counts = {name: int(count) for name, count in counts.items()}
+        return Changes(directives, games, counts, games.ids.take(rows["game"][tabled]))
 
     def _new_directives(self, events: list[Directive], reading: Reading) -> list[Directive]:
         league = self._league.id
@@ -120,30 +131,42 @@ class Mirror:
         self._league.add(Batch(directives=[(Stamp(0, n), e) for n, e in enumerate(events)]))
         return events
 
-    def _missing(
-        self, tabled: Rows, everything: Rows, reading: Reading, dropped: Collection[str]
-    ) -> Ints:
-        """The stored games that the tables should have and do not."""
+    def _marked(self, ids: Collection[str]) -> Bools:
         ledger = self._league.ledger
-        stored = ledger.rows
+        return np.isin(np.arange(len(ledger)), ledger.ids.find(Texts.of(list(ids))))
 
-        def marked(numbers: Rows) -> Bools:
-            return np.isin(np.arange(len(stored)), numbers[numbers != ABSENT])
+    def _absent(self, rows: Rows, reading: Reading) -> Bools:
+        """Which stored games stand in no row of the files, good or bad."""
+        stored = self._league.ledger.rows
+        present = np.isin(stored["game"], rows["game"]) | self._marked(reading.withheld)
+        return np.asarray((stored["status"] != VOID) & ~present)
 
-        withheld, lost = (ledger.ids.find(Texts.of(list(x))) for x in (reading.withheld, dropped))
-        absent = (stored["status"] != VOID) & ~marked(everything["game"]) & ~marked(withheld)
-        expected = marked(lost)
-        days, stored_days = tabled["played_at"] // DAY, stored["played_at"] // DAY
-        days = days[tabled["played_at"] != NO_TIME]
-        if len(days):
-            expected |= (stored_days >= days.min()) & (stored_days <= days.max())
-            new = tabled[tabled["game"] >= len(stored)]
+    def _in_range(self, tabled: Rows, absent: Bools) -> Bools:
+        """Which stored games the tables' dates cover."""
+        stored = self._league.ledger.rows
+        days = tabled["played_at"][tabled["played_at"] != NO_TIME] // DAY
+        if not len(days):
+            return np.zeros(len(stored), np.bool_)
+        stored_days, covered = stored["played_at"] // DAY, np.ones(len(stored), np.bool_)
+        new = tabled[tabled["game"] >= len(stored)]
+        for outside in (stored_days < days.min(), stored_days > days.max()):
             # Correcting the date of the first or the last game moves the range off it.
-            for outside in (stored_days < days.min(), stored_days > days.max()):
-                strays = absent & outside
-                if len(new) < len(tabled) and _among(stored[strays], new, "score").all():
-                    expected |= strays
-        return np.flatnonzero(absent & expected)
+            if len(new) == len(tabled) or not _are_redated(stored[absent & outside], new):
+                covered &= ~outside
+        return covered
+
+    def _scrolled_out(self, tabled: Rows, had: Bools) -> Bools:
+        """Which stored games come before the tables' first row."""
+        stored = self._league.ledger.rows
+        if not len(tabled):
+            return np.zeros(len(stored), np.bool_)
+        first = tabled[np.lexsort((tabled["sequence"], tabled["played_at"]))[0]]
+        # Of games at one time, only those that were listed together have comparable sequences.
+        later = had & (tabled["game"] < len(stored)).any()
+        if first["game"] < len(stored):
+            later &= stored["played_at"] == first["played_at"]
+            later &= stored["sequence"] > stored["sequence"][first["game"]]
+        return np.asarray((stored["played_at"] <= first["played_at"]) & ~later)
 
     def _refuse_gaps(self, missing: Rows, tabled: Rows, adding: bool) -> None:
         if not len(missing):
@@ -156,7 +179,7 @@ class Mirror:
                 "give --replace to void those."
             )
         is_new = tabled["game"] >= len(self._league.ledger)
-        if not adding and (not is_new.all() or _among(missing, tabled, "day").any()):
+        if not adding and (not is_new.all() or _meet_that_day(missing, tabled)):
             new = f"\nand the files have these new ones:\n{self._listed(tabled[is_new])}"
             raise ConflictError(
                 f"{lacks} within their dates:\n{self._listed(missing)}{new if is_new.any() else ''}"
@@ -165,13 +188,11 @@ class Mirror:
             )
 
     def _refuse_overwrites(self, rows: Rows, held: Rows, compared: Bools) -> None:
-        """Each season's file may number its games from 1."""
         clashes = compared & (held["status"] == FINAL) & (rows["status"] != VOID)
-        clashes &= (rows["revision"] == held["revision"]) & (_pairs(rows) != _pairs(held))
-        clashes &= rows["played_at"] // DAY != held["played_at"] // DAY
+        clashes &= (rows["revision"] == held["revision"]) & differ_plainly(rows, held)
         if clashes.any():
             raise ConflictError(
-                f"The files give the ids of these stored games to other teams on other days:\n"
+                f"The files give the ids of these stored games to other games:\n"
                 f"{self._listed(held[clashes])}\nNothing was sent. Give --replace to overwrite "
                 "them, or --column id= to tell games apart by date and teams."
             )
@@ -198,20 +219,10 @@ class Mirror:
 
 
 def _from(origin: Origin, reading: Reading, wanted: League) -> Bools:
-    """Which of the games come from files of this origin."""
-    marked = np.zeros(len(wanted.ledger) + 1, np.bool_)  # The last stands for ABSENT.
-    for batch, own in zip(reading.batches, reading.origins, strict=True):
-        if own == origin:
-            marked[wanted.ledger.ids.find(batch.games.ids, batch.games.rows["game"])] = True
-    return marked[:-1]
-
-
-def _same(rows: Rows, others: Rows) -> Bools:
-    same = np.ones(len(rows), np.bool_)
-    for name in _CONTENT:
-        ours, theirs = rows[name], others[name]
-        same &= (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
-    return same
+    """Which games come from files of this origin. Adding a batch gave it a stamp of its own."""
+    batches = (b for b, own in zip(reading.batches, reading.origins, strict=True) if own == origin)
+    stamps = [stamp for batch in batches for stamp in batch.games.rows["appended"][:1]]
+    return np.isin(wanted.ledger.rows["appended"], stamps)
 
 
 def _outrank(rows: Rows, held: Rows, edited: Bools) -> None:
@@ -225,17 +236,23 @@ def _state(row: np.void) -> bytes:
     return b"".join(row[name].tobytes() for name in ("game", "revision", *_CONTENT))
 
 
-def _pairs(rows: Rows) -> Ints:
-    home, away = rows["home"].astype(np.int64), rows["away"].astype(np.int64)
-    return np.asarray(np.minimum(home, away) << 32 | np.maximum(home, away))
+def _meet_that_day(rows: Rows, others: Rows) -> bool:
+    """Whether any two teams meet on one day in both."""
+    ours, theirs = (
+        zip(pairs(each).tolist(), (each["played_at"] // DAY).tolist(), strict=True)
+        for each in (rows, others)
+    )
+    return not set(ours).isdisjoint(theirs)
 
 
-def _among(rows: Rows, others: Rows, likeness: str) -> Bools:
-    """Which rows have one among `others` with the same teams and the same `day` or `score`."""
-
-    def keys(games: Rows) -> pl.Series:
-        scores = [np.ascontiguousarray(games[name]) for name in ("home_score", "away_score")]
-        alike = [games["played_at"] // DAY] if likeness == "day" else scores
-        return pl.DataFrame([_pairs(games), *alike], orient="col").hash_rows()
-
-    return keys(rows).is_in(keys(others).implode()).to_numpy()
+def _are_redated(strays: Rows, new: Rows) -> bool:
+    """Whether these are one day's games, each with a new one of its own that ended as it did."""
+    if len(np.unique(strays["played_at"] // DAY)) != 1:
+        return False
+    ours, theirs = (
+        Counter(
+            zip(*(np.nan_to_num(each[name], nan=-1).tolist() for name in _OUTCOME), strict=True)
+        )
+        for each in (strays, new)
+    )
+    return ours <= theirs

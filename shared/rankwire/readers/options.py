@@ -26,3 +26,5 @@ class ReadOptions:
     """Which league to take from files of events that hold several."""
     spellings: Sequence[str] = ()
     """Teams that the league has already. A name that differs only in case or spacing is theirs."""
+    numbered: bool = False
+    """Number games that have neither dates nor ids from 0, in place of ids from their teams."""

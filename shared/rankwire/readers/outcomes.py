@@ -17,31 +17,18 @@ from rankwire.ratings.games import (
     SCHEDULED,
     STATUSES,
 )
-from rankwire.readers.columns import key
-from rankwire.readers.report import counted
+from rankwire.readers.header import key
+from rankwire.readers.report import counted, quoted
+from rankwire.readers.scores import STATUS_WORDS, UNPLAYED_WORDS, holds_sets, numbers, score_lines
 from rankwire.readers.table import BLANK, UNKNOWN, Array, Cells, Table
 from rankwire.readers.teams import folded
 from rankwire.readers.vocabulary import words
 
-_STATUS_WORDS = words("status", **{status: code for code, status in enumerate(STATUSES)})
-_UNPLAYED_WORDS = {word: code for word, code in _STATUS_WORDS.items() if code != FINAL}
 _RESULT_WORDS = words("result", home=HOME_WIN, away=AWAY_WIN, draw=DRAW)
 _FLAG_WORDS = words("flag", yes=1, no=0)
 _SIDE_B = ("teamb", "playerb", "sideb", "nameb", "b")
 _HIGH_SCORING = 10
 """Where the median game has this many points, few truly end 0–0."""
-
-_NUMBER = r"1/2|[0-9]*½|[0-9]+(?:[.,][0-9]+)?"
-_DASH = " ?[-–—−:x] ?"
-_EXTRA_TIME = r"(?:a\.?e\.?t\.?|et|[0-9]?ot|so|n\.v\.)"
-_PENALTIES = r"(?:on )?(?:penalties|pens?\.?|pso|p)"
-_SCORE_LINE = (
-    rf"^'?(?:\((?<home_kicks>[0-9]+)\) ?)?(?<home>{_NUMBER}){_DASH}(?<away>{_NUMBER})"
-    rf"(?: ?\((?<away_kicks>[0-9]+)\))?(?: ?\(?{_EXTRA_TIME}\)?)?"
-    rf"(?:,? ?\(?(?<home_pens>[0-9]+){_DASH}(?<away_pens>[0-9]+) ?{_PENALTIES}\)?"
-    rf"| ?\((?<half_time>[0-9]+{_DASH}[0-9]+)\))?(?: ?\(?(?<note>[a-z/. ]+)\)?)?$"
-)
-_SETS = r"^[0-9]+-[0-9]+(?:\([0-9]+\))?,? [0-9]+-[0-9]+"
 
 
 @dataclass(slots=True)
@@ -74,9 +61,19 @@ def read_outcomes(table: Table, *, unplayed_zeros: bool) -> Outcomes:
         _read_results(table, found)
     if table.layout.winner_first:
         _crown_first(table, found)
+    if "draw" in table.cells and np.isnan(found.home_score).all():  # Or it may hold odds.
+        drawn = read_flags(table, "draw")
+        if drawn is not None:
+            found.result[drawn == 1] = DRAW
     _infer_statuses(table, found)
     _mind_zeros(table, found, unplayed_zeros)
     return found
+
+
+def opposite(results: Array) -> Array:
+    """The same results, once the teams have changed places."""
+    won = (results == HOME_WIN) | (results == AWAY_WIN)
+    return np.where(won, HOME_WIN + AWAY_WIN - results, results)
 
 
 def read_flags(table: Table, role: str) -> Array | None:
@@ -88,17 +85,10 @@ def read_flags(table: Table, role: str) -> Array | None:
     return None
 
 
-def numbers(text: pl.Series) -> Array:
-    """NaN for what is not a number. 1,500 is not: it may be either of two."""
-    text = text.str.replace(r"^(?:1/2|½)$", "0.5").str.replace("½$", ".5").str.strip_prefix("'")
-    text = text.str.replace(r"^([0-9]+),([0-9]{1,2})$", "$1.$2")
-    return text.cast(pl.Float64, strict=False).fill_null(np.nan).to_numpy()
-
-
 def _read_statuses(table: Table, found: Outcomes) -> None:
     if cells := table.cells.get("status"):
-        prefixed = {f"status {word}": code for word, code in _STATUS_WORDS.items()}
-        statuses = cells.lookup(_STATUS_WORDS | prefixed)
+        prefixed = {f"status {word}": code for word, code in STATUS_WORDS.items()}
+        statuses = cells.lookup(STATUS_WORDS | prefixed)
         if table.understood("status", statuses == UNKNOWN, f"not one of {', '.join(STATUSES)}"):
             found.status = cells.spread(statuses)
     for role, flag, status in (("completed", 0, SCHEDULED), ("forfeit", 1, FORFEIT)):
@@ -114,7 +104,7 @@ def _note_statuses(cells: Cells, statuses: Array, found: Outcomes) -> None:
 
 def _read_score(table: Table, role: str, found: Outcomes) -> Array:
     cells = table.cells[role]
-    scores, statuses = numbers(cells.words), cells.lookup(_UNPLAYED_WORDS)
+    scores, statuses = numbers(cells.words), cells.lookup(UNPLAYED_WORDS)
     _note_statuses(cells, statuses, found)
     wrong = (statuses == UNKNOWN) & ~((scores >= 0) & (scores <= MAX_SCORE))
     table.reject_cells(role, wrong, f"not a number from 0 to {MAX_SCORE:,}")
@@ -125,48 +115,44 @@ def _read_score(table: Table, role: str, found: Outcomes) -> Array:
 
 def _read_score_lines(table: Table, found: Outcomes) -> None:
     """Read 3-1 from the score column, or else from a result column that holds the like."""
-    for role in ("score", "result"):
+    for role in ("reversed_score", "score", "result"):
         if not (cells := table.cells.get(role)):
             continue
-        decided = table.layout.winner_first or (role == "score" and "result" in table.cells)
-        if decided and cells.words.str.contains(_SETS).any():
+        decided = table.layout.winner_first or (role != "result" and "result" in table.cells)
+        if decided and holds_sets(cells):
+            _note_statuses(cells, cells.lookup(UNPLAYED_WORDS), found)
             table.notice(f"{table.layout.name(role)} holds sets, so only who won is used.")
             table.drop(role)
             continue
-        home, away, results, statuses = _score_lines(cells)
+        home, away, results, statuses = score_lines(cells)
         if role == "result" and np.isnan(home).all():
             return
         _note_statuses(cells, statuses, found)
-        if role == "score":
+        if role == "reversed_score":
+            home, away, results = away, home, opposite(results)
+        elif table.layout.score_unclear and "result" not in table.cells.keys() - {role}:
+            _refuse_unclear(table, role, cells.rows(np.abs(home - away) > 0))
+        if role != "result":
             table.reject_cells(role, statuses == UNKNOWN, "not a score such as 3-1")
         found.home_score, found.away_score = cells.spread(home), cells.spread(away)
         found.result = cells.spread(results)
         return
 
 
-def _score_lines(cells: Cells) -> tuple[Array, Array, Array, Array]:
-    """For each value: two scores, who won a shoot-out, and a status or BLANK or UNKNOWN."""
-    parts = cells.words.str.extract_groups(_SCORE_LINE).struct
-    home, away = (numbers(parts.field(side)) for side in ("home", "away"))
-    home_kicks, away_kicks = (
-        numbers(parts.field(f"{side}_kicks").fill_null(parts.field(f"{side}_pens")))
-        for side in ("home", "away")
-    )
-    lead = np.where(home == away, home_kicks - away_kicks, 0)
-    results = np.select([lead > 0, lead < 0], [HOME_WIN, AWAY_WIN], NO_RESULT).astype(np.int8)
-    notes = Cells.of(parts.field("note"))
-    is_line = (home <= MAX_SCORE) & (away <= MAX_SCORE)
-    statuses = np.where(is_line, notes.spread(notes.lookup(_STATUS_WORDS)), UNKNOWN)
-    statuses = np.where(statuses == UNKNOWN, cells.lookup(_UNPLAYED_WORDS), statuses)
-    return home, away, results, statuses
+def _refuse_unclear(table: Table, role: str, rows: Array) -> None:
+    if len(rows):
+        name = table.layout.name(role)
+        raise RankwireError(
+            f"{table.place(rows[0])}: {table.shown(role, rows[0])}, and the away team's column is "
+            f"first, so either may have won. Give --column {quoted(f'score={name}')} if the home "
+            f"team's score is first, or else --column {quoted(f'reversed_score={name}')}."
+        )
 
 
 def _read_results(table: Table, found: Outcomes) -> None:
     cells, lead = table.cells["result"], found.home_score - found.away_score
-    if (
-        np.array_equal(cells.spread(numbers(cells.words)), lead, equal_nan=True)
-        and lead[lead > 1].any()
-    ):
+    margins = numbers(cells.words)
+    if (margins > 1).any() and np.array_equal(cells.spread(margins), lead, equal_nan=True):
         return table.drop("result")  # It is the margin.
     results = cells.spread(_result_codes(table, cells, found))
     # A winner's name comes before a word: a team may be called "A" or "Black".
@@ -202,7 +188,7 @@ def _read_results(table: Table, found: Outcomes) -> None:
 
 
 def _result_codes(table: Table, cells: Cells, found: Outcomes) -> Array:
-    home, away, results, statuses = _score_lines(cells)
+    home, away, results, statuses = score_lines(cells)
     level = np.where(results > 0, results, DRAW)
     by_line = np.select(
         [home > away, home < away, home == away], [HOME_WIN, AWAY_WIN, level], UNKNOWN
@@ -247,11 +233,9 @@ def _crown_first(table: Table, found: Outcomes) -> None:
         np.flatnonzero(found.home_score < found.away_score),
         lambda row: f"the winner has the lower score, {_score(found, row)}",
     )
-    if not table.cells.keys() & {"home_score", "score"}:
+    if not table.cells.keys() & {"home_score", "score", "reversed_score"}:
         unsaid = np.isnan(found.home_score) & (found.result == NO_RESULT)
         found.result[unsaid] = HOME_WIN
-    if (drawn := read_flags(table, "draw")) is not None:
-        found.result[(drawn == 1) & np.isnan(found.home_score)] = DRAW
 
 
 def _infer_statuses(table: Table, found: Outcomes) -> None:
@@ -267,7 +251,14 @@ def _infer_statuses(table: Table, found: Outcomes) -> None:
         )
         status[(status == BLANK) & lacks_home & (found.result == NO_RESULT)] = SCHEDULED
     status[status < 0] = FINAL
-    _unscore(found, np.flatnonzero(status == SCHEDULED))
+    unplayed = np.flatnonzero(status == SCHEDULED)
+    scored = unplayed[found.home_score[unplayed] + found.away_score[unplayed] > 0]
+    if len(scored):
+        table.notice(
+            f"marked as not yet played, so the score is not rated: {table.places(scored)}. "
+            "If a column was wrongly taken for the status, give --column status=."
+        )
+    _unscore(found, unplayed)
 
 
 def _mind_zeros(table: Table, found: Outcomes, unplayed: bool) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -20,6 +20,7 @@ from rankwire.readers import kaggle, sources
 from rankwire.readers.assembly import as_batch, prepare
 from rankwire.readers.events import Events
 from rankwire.readers.formats import read_source
+from rankwire.readers.identity import follow_on
 from rankwire.readers.ledgerless import LedgerlessLeague, needs_no_ledger
 from rankwire.readers.listing import Listing, read_listing, summary
 from rankwire.readers.options import Location, ReadOptions
@@ -55,6 +56,8 @@ class Reading(Report):
     """The league that files of events name, if they agree."""
     origins: list[Origin] = field(default_factory=list)
     """Of each batch."""
+    roles: list[Set[str]] = field(default_factory=list)
+    """For each batch, the roles that its table has columns for."""
     unread: list[str] = field(default_factory=list)
     """The files that could not be read at all."""
     withheld: set[str] = field(default_factory=set)
@@ -66,8 +69,9 @@ class Reading(Report):
             self.batches[-1].directives.append((Stamp(0, 2**62), settings))
 
     def add_to(self, league: League) -> League:
-        for batch in self.batches:
-            league.add(batch)
+        for batch, origin in zip(self.batches, self.origins, strict=True):
+            games = follow_on(batch.games, league.ledger, origin == "table")
+            league.add(Batch(games, batch.directives))
         return league
 
 
@@ -96,7 +100,7 @@ def read_league(
     reading, now = Reading(), _now()
     parts = _read_parts(paths, options, reading, now, on_file)
     if elo_only and len(parts) == 1 and isinstance(parts[0], Listing) and needs_no_ledger(parts[0]):
-        teams = prepare([parts[0]], options.spellings, reading)
+        teams = prepare([parts[0]], options, reading)
         league = LedgerlessLeague(parts[0], teams, settings, now)
         reading.summaries.append(summary(parts[0]))
         return league, reading
@@ -182,14 +186,16 @@ def _finish(
     parts: list[Listing | Events], options: ReadOptions, reading: Reading, now: int
 ) -> Reading:
     listings = [part for part in parts if isinstance(part, Listing)]
-    teams = prepare(listings, options.spellings, reading) if listings else None
+    teams = prepare(listings, options, reading) if listings else None
     for part in parts:
         if isinstance(part, Events):
             reading.origins.append("events" if part.league else "scoreboard")
+            reading.roles.append(set())
             reading.batches.append(part.batch)
         elif teams:
             batch, withheld = as_batch(part, teams, now)
             reading.origins.append("table")
+            reading.roles.append(set(part.table.cells))
             reading.batches.append(batch)
             reading.withheld.update(withheld)
     reading.summaries += map(summary, listings)

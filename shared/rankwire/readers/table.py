@@ -7,10 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from numpy.typing import NDArray
 
 from rankwire.readers.blocks import in_blocks
-from rankwire.readers.columns import HEAD_ROWS, Layout, find_layout
+from rankwire.readers.columns import HEAD_ROWS, find_layout
+from rankwire.readers.header import Layout
 from rankwire.readers.report import EXAMPLES, Report, listed, quoted
 from rankwire.readers.vocabulary import BLANKS
 
@@ -133,10 +135,8 @@ class Table:
         cls, source: str, frame: pl.DataFrame, chosen: Mapping[str, str], report: Report
     ) -> Self:
         """Take a frame whose column names are its header."""
-        rows = frame.head(HEAD_ROWS).select(
-            pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String).fill_null("")
-        )
-        below = [[row.get(name, "") for name in frame.columns] for row in rows.to_dicts()]
+        rows = frame.head(HEAD_ROWS).select(~cs.temporal()).to_dicts()
+        below = [["" if row.get(n) is None else str(row[n]) for n in frame.columns] for row in rows]
         _, layout = find_layout([[frame.columns, *below]], chosen, titled=False)
         cells = {role: Cells.of(frame.to_series(place)) for role, place in layout.places.items()}
         return cls(source, layout, cells, range(1, len(frame) + 1), report, "row")

@@ -21,6 +21,7 @@ def tidied(names: pl.Series) -> pl.Series:
 def folded(names: pl.Series) -> pl.Series:
     """The form in which names in tables are compared."""
     names = tidied(names.str.normalize("NFKC")).str.replace(r"(.)\.$", "$1")
+    names = names.str.replace(r"^([0-9]+)\.0$", "$1")  # pandas writes ids so beside a blank.
     names = names.str.replace_many(_TYPESET)
     # Upper case first, so that ß meets SS.
     return names.str.to_uppercase().str.to_lowercase()

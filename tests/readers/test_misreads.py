@@ -1,0 +1,136 @@
+"""Ordinary files that could be read in a wrong way without any error."""
+
+import pytest
+
+from rankwire.errors import RankwireError
+from tests.readers.samples import events_of, games, reading_of
+
+A_WINS_AT_HOME = ("A", "B", 3, 1)
+
+
+def game(text, **options):
+    return games(events_of(text, **options))[0][1:]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Away,Home,Score1,Score2\nB,A,1,3",
+        "Away,Score 1,Home,Score 2\nB,1,A,3",
+        "Home,Away,Score2,Score1\nA,B,1,3",
+        "Away,Home,Score,Winner\nB,A,3-1,A",
+        '[{"away": "B", "home": "A", "score": "3-1"}]',
+        "Team A,Team B,Home Team,Score A,Score B\nB,A,A,1,3",
+        "team1,team2,home,score\nB,A,A,1-3",
+        "team1,team2,home,score\nB,A,away,1-3",
+        "winner,loser,home_team,score\nA,B,A,3-1",
+    ],
+)
+def test_each_score_and_the_home_ground_go_to_the_right_team(text):
+    (event,) = events_of(text)
+    assert game(text) == A_WINS_AT_HOME and "neutral" not in event
+
+
+def test_scores_follow_teams_that_the_user_has_turned_round():
+    columns = {"home": "team2", "away": "team1"}
+    assert game("team1,team2,score1,score2\nB,A,1,3", columns=columns) == A_WINS_AT_HOME
+
+
+@pytest.mark.parametrize("name", ["Score", "Result"])
+def test_one_score_after_the_visitor_needs_its_order_said(name):
+    text = f"Visitor,Home,{name}\nB,A,1-3\nB,A,1-1 (2-4 pens)"
+    with pytest.raises(RankwireError, match=f'line 2: .*--column "reversed_score={name}"'):
+        reading_of(text)
+    assert game(text, columns={"score": name}) == ("A", "B", 1, 3)
+    assert game(text, columns={"reversed_score": name}) == A_WINS_AT_HOME
+    assert events_of(text, columns={"reversed_score": name})[1]["result"] == "home"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Home,Away,Score,Home Pts,Away Pts\nA,B,3-1,2,0",
+        "Home,Pts,Result,Away,Pts\nA,2,3-1,B,0",
+        "Home Team,Away Team,Score,Home,Draw,Away\nA,B,3-1,2.10,3.40,3.75",
+        "Home,Away,Home Sets,Away Sets,Home Points,Away Points\nA,B,3,1,88,90",
+        "Winner,Loser,WPts,LPts,Wsets,Lsets\nA,B,900,4000,3,1",
+        "Home,Away,Home Pts,Away Pts,Result\nA,B,3,1,1-0",
+    ],
+)
+def test_league_points_odds_and_ranking_points_are_not_the_score(text):
+    assert game(text) == A_WINS_AT_HOME
+
+
+def test_a_table_of_numbers_is_not_taken_for_a_massey_list():
+    rows = ["1,20240301,7,1,8,2,1,900", "2,20240302,8,0,9,0,0,400", "3,20240303,9,4,7,2,0,700"]
+    text = "\n".join(["id,date,home,home_score,away,away_score,overtime,crowd", *rows])
+    assert game(text) == ("7", "8", 1, 2)
+
+
+@pytest.mark.parametrize(("score", "result"), [("1-1 (3-4)", "away"), ("2-2 (0-1)", None)])
+def test_brackets_hold_a_shoot_out_if_they_cannot_hold_half_time(score, result):
+    assert events_of(f"home,away,score\nA,B,{score}")[0].get("result") == result
+
+
+def test_a_walkover_among_sets_is_a_forfeit():
+    found = events_of("winner,loser,score\nA,B,6-4 6-3\nA,C,W/O")
+    assert [event.get("status") for event in found] == [None, "forfeit"]
+
+
+def test_a_draw_flag_counts_beside_a_blank_winner():
+    found = events_of("player1,player2,winner,draw\nA,B,A,no\nA,B,,yes")
+    assert [event["result"] for event in found] == ["home", "draw"]
+
+
+def test_a_bye_is_not_a_team():
+    reading = reading_of("white,black,result\nA,B,1-0\nC,BYE,1-0")
+    assert len(reading.batches[0].games) == 1 and "line 3" in reading.notices[0]
+
+
+def test_a_score_that_a_status_sets_aside_is_pointed_out():
+    assert "not rated: line 2" in reading_of("home,away,score,status\nA,B,2-1,P").notices[0]
+
+
+def test_a_neutral_site_counts_however_far_down_the_first_is():
+    text = "home,away,score,location\n" + "A,B,1-0,\n" * 150
+    assert events_of(f"{text}A,B,1-0,N")[-1]["neutral"]
+    assert "venue" not in reading_of(text).summaries[0]
+
+
+def test_an_unknown_venue_does_not_put_the_winner_at_home():
+    found = events_of("winner,loser,wloc\nB,A,H\nB,A,")
+    assert [(event["home"], "neutral" in event) for event in found] == [("B", False), ("A", True)]
+
+
+def test_a_team_number_saved_as_a_float_is_the_same_team():
+    found = events_of("home,away,score\n7,8.0,1-0\n8,7.0,1-0")
+    assert (found[0]["home"], found[0]["away"]) == (found[1]["away"], found[1]["home"])
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused():
+    def dated(*days):
+        return "date,home,away,score\n" + "".join(f"{day},A,B,1-0\n" for day in days)
+
+    swapped = dated("2024-02-09 00:00:00", "2024-09-09 00:00:00", "16/09/2024", "23/09/2024")
+    with pytest.raises(RankwireError, match=r"line 2: .*swapped its day and month"):
+        reading_of(swapped)
+    assert len(events_of(swapped, date_order="dmy")) == 4
+    assert len(events_of(dated("2024-09-02", "2024-09-09", "16/09/2024"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("id,home,away,score", "1,A,B,1-0", "1,C,D,1-0"),
+        ("id,date,home,away,score", "1,2024-03-01,A,B,1-0", "1,2024-03-01,C,D,1-0"),
+        ("id,date,home,away,score", "1,2023-03-01,A,B,1-0", "1,2024-03-01,A,B,0-2"),
+    ],
+)
+def test_files_that_each_number_from_1_overwrite_nothing(header, first, second):
+    with pytest.raises(RankwireError, match=r"a\.csv line 2 and b\.csv line 2.*--column id="):
+        reading_of(f"{header}\n{first}", f"{header}\n{second}")
+
+
+def test_a_series_under_one_id_is_pointed_out():
+    text = "match_id,date,home,away,score\n7,2024-03-01,A,B,16-9\n7,2024-03-01,A,B,4-16"
+    assert "only the later counts" in reading_of(text).notices[0]
