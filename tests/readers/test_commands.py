@@ -127,6 +127,13 @@ def test_a_urls_password_does_not_name_the_league(site):
     assert "Bama" in result.stdout and "secret" not in result.output
 
 
+@pytest.mark.parametrize(("form", "shown"), [("csv", "José"), ("table", r"Jos\xe9")])
+def test_a_name_is_printed_whatever_the_locale(form, shown):
+    command = [RANKWIRE, "rate", "-", "--format", form]
+    options = {"input": CSV.encode(), "env": environment() | {"PYTHONIOENCODING": "ascii"}}
+    assert shown in subprocess.check_output(command, **options).decode()
+
+
 def test_a_bad_row_gives_status_1_after_the_ranking():
     result = run("rate", "-", "--format", "csv", input=CSV + "2024-03-15,A,B,x,1\n")
     assert result.exit_code == 1 and len(result.stdout.splitlines()) == 4

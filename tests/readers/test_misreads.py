@@ -55,10 +55,21 @@ def test_one_score_after_the_visitor_needs_its_order_said(name):
         "Home,Away,Home Sets,Away Sets,Home Points,Away Points\nA,B,3,1,88,90",
         "Winner,Loser,WPts,LPts,Wsets,Lsets\nA,B,900,4000,3,1",
         "Home,Away,Home Pts,Away Pts,Result\nA,B,3,1,1-0",
+        "Home,Away,Score (HT),Score (FT)\nA,B,0-1,3-1",
+        "Home,Away,Home Score (HT),Away Score (HT),Home Goals,Away Goals\nA,B,0,1,3,1",
     ],
 )
-def test_league_points_odds_and_ranking_points_are_not_the_score(text):
+def test_points_odds_and_half_time_are_not_the_score(text):
     assert game(text) == A_WINS_AT_HOME
+
+
+def test_two_scores_that_differ_only_in_a_hint_need_a_choice():
+    with pytest.raises(RankwireError, match="--column score=3"):
+        reading_of("Home,Away,Score (tip),Score (actual)\nA,B,0-1,3-1")
+
+
+def test_a_winner_with_a_level_score_is_pointed_out():
+    assert "a draw: line 2" in reading_of("winner,loser,wsets,lsets\nA,B,1,1").notices[0]
 
 
 def test_a_table_of_numbers_is_not_taken_for_a_massey_list():
@@ -82,9 +93,10 @@ def test_a_draw_flag_counts_beside_a_blank_winner():
     assert [event["result"] for event in found] == ["home", "draw"]
 
 
-def test_a_bye_is_not_a_team():
-    reading = reading_of("white,black,result\nA,B,1-0\nC,BYE,1-0")
-    assert len(reading.batches[0].games) == 1 and "line 3" in reading.notices[0]
+def test_a_bye_or_a_placeholder_is_not_a_team():
+    reading = reading_of("white,black,result\nA,B,1-0\nC,BYE,1-0\nTBD,TBD,")
+    assert len(reading.batches[0].games) == 1 and not reading.problems
+    assert "lines 3, 4" in reading.notices[0]
 
 
 def test_a_score_that_a_status_sets_aside_is_pointed_out():

@@ -1,6 +1,8 @@
 """Results to standard output and all else to standard error, with users' text kept as text."""
 
+import codecs
 import csv
+import io
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -46,16 +48,17 @@ def print_json(value: Any) -> None:
 
 
 def print_csv(rows: Sequence[Mapping[str, Any]], fields: Sequence[str] = ()) -> None:
-    """Write rows. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write rows in UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe."""
     on_terminal = sys.stdout.isatty()
 
     def cell(text: str) -> str:
         text = f"'{text}" if text.startswith(_FORMULA_STARTS) else text
         return printable(text) if on_terminal else text
 
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer = csv.writer(codecs.getwriter("utf-8")(sys.stdout.buffer), lineterminator="\n")
     writer.writerow(rows[0] if rows else fields)
     writer.writerows([cell(v) if type(v) is str else v for v in row.values()] for row in rows)
+    sys.stdout.flush()
 
 
 def table(rows: Sequence[Mapping[str, Any]], title: str = "", decimals: int = 2) -> "Table":
@@ -81,6 +84,8 @@ def table(rows: Sequence[Mapping[str, Any]], title: str = "", decimals: int = 2)
 def print_table(laid_out: "Table") -> None:
     from rich.console import Console
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack a name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     Console(width=None if sys.stdout.isatty() else 1000).print(laid_out, crop=False)
 
 

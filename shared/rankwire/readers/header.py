@@ -62,9 +62,13 @@ class Header:
         self.by_key: dict[str, list[int]] = {}
         for place, name in enumerate(self.names):
             self.by_key.setdefault(key(name), []).append(place)
+        self.hinted: dict[str, list[int]] = {}
+        """Columns such as "Date (UTC)", by their names without the hint."""
         for place, name in enumerate(self.names):
-            if "(" in name:  # A unit or a hint, as in "Date (UTC)".
-                self.by_key.setdefault(key(name.partition("(")[0]), [place])
+            stem, _, hint = name.partition("(")
+            if hint and key(hint) not in VOCABULARY["words"]["half_time"]:
+                self.hinted.setdefault(key(stem), []).append(place)
+        self.by_key = {stem: places[:1] for stem, places in self.hinted.items()} | self.by_key
 
     def layout(self, chosen: Mapping[str, str], *, named: bool = True) -> Layout | None:
         if any(name and self.place_of(name) is None for name in chosen.values()):
@@ -194,10 +198,15 @@ class Header:
             self.places.setdefault("venue", blank[0])
 
     def _refuse_twins(self, chosen: Mapping[str, str]) -> None:
+        taken = set(self.places.values())
         for role in ("home", "away", "home_score", "away_score", "score", "date"):
             if role in self.places and role not in chosen:
                 name = self.names[place := self.places[role]]
-                for twin in self._free([key(name)]):
+                twins = self._free([key(name)])
+                if "score" in role and "(" in name:
+                    name = name.partition("(")[0].strip()
+                    twins += [p for p in self.hinted.get(key(name), ()) if p not in taken]
+                for twin in twins:
                     if any(row[place : place + 1] != row[twin : twin + 1] for row in self.below):
                         raise RankwireError(
                             f"columns {place + 1} and {twin + 1} are both named {quoted(name)}. "

@@ -16,9 +16,10 @@ from rankwire.readers.report import Report, counted
 from rankwire.readers.table import Array, Cells, Table
 from rankwire.readers.teams import unite
 from rankwire.readers.venues import read_venues
-from rankwire.readers.vocabulary import words
+from rankwire.readers.vocabulary import VOCABULARY, words
 from rankwire.times import BAD_TIME, NO_TIME
 
+_NOBODY = VOCABULARY["words"]["nobody"]
 _SEASON = r"^([0-9]{1,9})(?:\.0)?$|^(?:season )?([0-9]{4}|[0-9]{2}) ?[-–/] ?(?:[0-9]{2}){1,2}$"
 
 
@@ -98,7 +99,8 @@ def _skip_other_rows(table: Table) -> None:
     suspects = []
     for side in ("home", "away"):
         values = table.cells[side].values
-        marked = (values == "") | values.str.contains("^(?::?-{3,}:?|(?i)bye)$")
+        marked = (values == "") | values.str.contains("^:?-{3,}:?$")
+        marked |= values.str.to_lowercase().is_in(_NOBODY)
         if table.layout.first_row:
             marked |= values.str.to_lowercase().is_in(names)
         suspects.append(table.cells[side].rows(marked.to_numpy()))
@@ -123,13 +125,13 @@ def _skip_other_rows(table: Table) -> None:
     for cells in found.values():
         lone |= cells.spread(cells.words.is_in(["total", "totals", "sum", "average"]).to_numpy())
     for side in ("home", "away"):
-        lone |= found[side].spread(keys[side] == "bye")
+        lone |= found[side].spread(np.isin(keys[side], _NOBODY))
     if "id" not in found:  # A row of sums, whose label may be in any column.
         nameless = [found[side].spread(keys[side] == "") for side in ("home", "away")]
         undated = found["date"].spread(found["date"].blank) if "date" in found else True
         lone |= nameless[0] & nameless[1] & undated & (filled > 0)
     if lone.any():
-        table.notice(f"skipped as a note or a bye, not a game: {table.places(rows[lone])}.")
+        table.notice(f"skipped as a note, or for want of two teams: {table.places(rows[lone])}.")
     kept = np.ones(len(table), np.bool_)
     kept[rows[(filled == 0) | in_place | lone]] = False
     table.keep(np.flatnonzero(kept))

@@ -233,6 +233,9 @@ def _crown_first(table: Table, found: Outcomes) -> None:
         np.flatnonzero(found.home_score < found.away_score),
         lambda row: f"the winner has the lower score, {_score(found, row)}",
     )
+    level = np.flatnonzero((found.home_score == found.away_score) & (found.result == NO_RESULT))
+    if len(level) and "tie" not in key(table.layout.name("home")):
+        table.notice(f"the winner's score is the loser's, which is a draw: {table.places(level)}.")
     if not table.cells.keys() & {"home_score", "score", "reversed_score"}:
         unsaid = np.isnan(found.home_score) & (found.result == NO_RESULT)
         found.result[unsaid] = HOME_WIN
