@@ -162,7 +162,8 @@ def test_no_header_stalls_a_partition(stack):
             value = orjson.dumps(S[0])
             headers = [(NotUtf8("name"), b"x"), ("rankwire-stamps", b"short"), ("none", None)]
             batch._builder = _DefaultRecordBatchBuilderPy(2, 0, 0, -1, -1, -1, 10_000)
-            batch.append(key=None, value=value, timestamp=None, headers=headers)
+            for some in (headers, headers[1:]):
+                batch.append(key=None, value=value, timestamp=None, headers=some)
             await (await producer.send_batch(batch, stack.topic("events"), partition=0))
 
     class NotUtf8(str):

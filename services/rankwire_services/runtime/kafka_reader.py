@@ -221,12 +221,8 @@ def _columns(partition: int, messages: list[Message]) -> Records:
     values: list[Any] = list(map(Message.value, messages))
     if not all(values):
         values = [value or b"" for value in values]
-    try:
-        found = list(map(_headers, messages))
-    except (UnicodeError, SystemError):
-        found = list(map(_readable_headers, messages))
     headers: dict[int, Headers] = {}
-    if any(found):
+    if any(found := _headers(messages)):
         headers = {place: dict(pairs) for place, pairs in enumerate(found) if pairs}
     if count and _offset(messages[-1]) - _offset(messages[0]) == count - 1:
         offsets = np.arange(count) + _offset(messages[0])
@@ -242,12 +238,17 @@ def _columns(partition: int, messages: list[Message]) -> Records:
     )
 
 
-def _readable_headers(message: Message) -> Any:
-    """Kafka lets a header's name be any bytes. No header of ours stands beside such a one."""
-    with suppress(UnicodeError, SystemError):
-        return message.headers()
-    return None
+def _headers(messages: list[Message]) -> list[Any]:
+    """Each message's headers. None where it has none, or one whose name is not UTF-8."""
+    found: list[Any] = []
+    remaining = iter(messages)
+    while len(found) < len(messages):
+        try:
+            found.extend(map(Message.headers, remaining))
+        except (UnicodeError, SystemError):
+            # Never ask that message again: the client keeps its half-made answer, and would crash.
+            found.append(None)
+    return found
 
 
-_headers: Any = Message.headers
 _offset: Any = Message.offset

@@ -182,7 +182,7 @@ class League:
 
     def before(self, time: int | None) -> tuple[Rows, Elo]:
         """The plays before `time`, and Elo as it stood after them."""
-        if time is None or not self._played or time > self.plays["played_at"][-1]:
+        if time is None or not len(self.plays) or time > self.plays["played_at"][-1]:
             return self.plays, self.elo
         earlier = self.plays[: np.searchsorted(self.plays["played_at"], time)]
         elo = Elo(self.settings.elo, self.elo.decrees)

@@ -11,6 +11,7 @@ import numpy as np
 from rankwire.events import LeagueEvent, Stamp
 from rankwire.limits import MAX_NAME_BYTES
 from rankwire.ratings import plays
+from rankwire.ratings.arrays import Rows
 from rankwire.ratings.games import NO_TEXTS, Batch, Games
 from rankwire.ratings.league import League
 from rankwire.ratings.texts import SORT_KEY, Texts
@@ -38,23 +39,27 @@ class LedgerlessLeague(League):
         self, listing: Listing, teams: Teams, settings: LeagueEvent | None, now: int
     ) -> None:
         super().__init__()
+        self._room, self._count = np.empty(len(listing.table), plays.PLAY), 0
         table, names = listing.table, as_texts(teams.names)
         self.ledger.teams.add(names)  # They are distinct, so each keeps its number.
         self.add(Batch(directives=listing.directives()))
         if settings:
             self.add(Batch(directives=[(Stamp(0, 0), settings)]))
 
-        self._plays = np.empty(len(table), plays.PLAY)
         faults: dict[int, str] = {}
         work = partial(self._make_plays, listing, names, now)
         for start, count, valid, reasons in in_blocks(len(table), work):
-            if start > self._played:  # Some earlier rows were not final games.
-                self._plays[self._played :][:count] = self._plays[start:][:count]
-            self._played += count
+            if start > self._count:  # Some earlier rows were not final games.
+                self._room[self._count :][:count] = self._room[start:][:count]
+            self._count += count
             self.version += valid
             faults |= reasons
             self.elo.fold(self.plays, len(self.ledger.teams))
         reject_invalid(table, faults)
+
+    @property
+    def plays(self) -> Rows:
+        return self._room[: self._count]
 
     def _make_plays(
         self, listing: Listing, names: Texts, now: int, block: slice
@@ -72,7 +77,7 @@ class LedgerlessLeague(League):
         )
         good = np.flatnonzero(~bad[games.rows["position"]]).astype(np.int32)
 
-        room, seasons = self._plays[block], plays.season_starts(self.settings.season_start)
+        room, seasons = self._room[block], plays.season_starts(self.settings.season_start)
         _, keys = plays.plan(
             room[:0], games.rows, good, _NOWHERE, self.canonical, ids.data, ids.starts
         )
