@@ -75,6 +75,39 @@ def latency(bench: Bench) -> Iterator[Row]:
     yield figure("longest", max(milliseconds), "ms")
 
 
+@benchmark("rebuild")
+def rebuild(bench: Bench) -> Iterator[Row]:
+    """From producing a game to consuming the Massey ranking that has it, with default settings.
+
+    One league of 360 teams and 5,000 earlier games. Each game follows a random pause.
+    """
+    games = Feed.clean(5_000 + bench.size(20, quick=5), leagues=1, teams=360, seed=bench.seed).games
+    rng, waits = np.random.default_rng(bench.seed), []
+    with (
+        backlog(bench, games[:5_000]) as log,
+        pipeline(log) as stack,
+        bench.kafka.consumer() as consumer,
+    ):
+        stack.serve("processor")
+        stack.serve("worker")
+        consumer.subscribe([stack.topic("rankings")])
+        producer = bench.kafka.producer({"linger.ms": 0})
+
+        def await_version(version: int) -> None:
+            wanted = b'"method":"massey","version":%d,' % version
+            while wanted not in consumer.poll(30).value():
+                pass
+
+        await_version(5_000)
+        for version, (league, value) in enumerate(encode(games[5_000:]), 5_001):
+            time.sleep(rng.random())
+            start = time.perf_counter()
+            producer.produce(log.topic, value, league)
+            await_version(version)
+            waits.append(time.perf_counter() - start)
+    yield figure(f"longest of {len(waits)}", max(waits), "s", at_most=2)
+
+
 @benchmark("soak", long=True)
 def soak(bench: Bench) -> Iterator[Row]:
     """Memory under 1,000 events a second that add no game, after 120,000 games in 12 leagues.

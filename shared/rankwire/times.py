@@ -40,7 +40,7 @@ def parse_time(value: str | date) -> int:
 
 def parse_times(texts: Sequence[str | None]) -> Ints:
     """Read a column of times, giving NO_TIME for None and BAD_TIME for what is not a time."""
-    with suppress(msgspec.ValidationError):
+    with suppress(msgspec.ValidationError, OverflowError):  # A zone can push a time out of range.
         moments = msgspec.convert(texts, list[datetime | None])
         if moments and moments[0] and not moments[0].tzinfo:
             in_utc = [text and f"{text}Z" for text in texts]

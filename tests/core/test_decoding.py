@@ -128,6 +128,12 @@ def test_a_time_means_the_same_however_it_is_written_and_whatever_stands_beside_
     assert mixed == [*spellings.values(), NO_TIME, BAD_TIME] * 50
 
 
+@pytest.mark.parametrize("text", ["0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-01:00"])
+def test_a_time_that_its_zone_puts_out_of_range_is_rejected(text):
+    result = decoded([GOOD | {"played_at": at} for at in (text, "2024-01-01T00:00:00Z")])
+    assert [(each.record, "played_at is not" in each.reason) for each in result.rejects] == [(0, 1)]
+
+
 def test_a_leap_second_is_the_next_minutes_first():
     assert parse_time("2016-12-31T23:59:60Z") == parse_time("2017-01-01")
 
@@ -158,4 +164,4 @@ def test_past_a_leagues_limits_only_what_is_new_is_refused(monkeypatch):
 
 
 def test_mutated_records_are_taken_or_rejected_and_never_raise():
-    assert fuzz.run(seed=1, keep_going=lambda count: count < 10_000) == 10_000
+    assert fuzz.run(seed=1, keep_going=lambda count: count < 10_000) >= 10_000

@@ -86,7 +86,8 @@ def check(records):
 def run(seed, keep_going):
     random, count = Random(seed), 0
     while keep_going(count):
-        records = [mutated_record(random) for _ in range(20)]
+        # Few, too: a column is read another way when all of its values are alike.
+        records = [mutated_record(random) for _ in range(random.choice([1, 1, 2, 20]))]
         try:
             check(records)
         except Exception as error:
