@@ -26,6 +26,7 @@ MOST_LOG_ODDS = 16.0
 """So that no probability rounds to 0 or 1."""
 _DOUBT = 2.0
 """Massey is half trusted when each team has played twice this many games."""
+_CROWD = 500
 _REFIT_COST = 2000
 """What a refit costs beside its games, counted in games."""
 
@@ -119,10 +120,14 @@ class Walk:
     def _refits(self, place: int, stop: int) -> list[int]:
         """At each new season and each new time of play, but less often as the league grows."""
         times, seasons, places = self._plays["played_at"], self._massey.seasons, []
+        debuts = [np.flatnonzero(self._plays[f"{side}_previous"] < 0) for side in ("home", "away")]
         while place < stop:
             places.append(place)
             size = place - self._massey.window(place, new_season=place in self._new_seasons)
             step = max(size // 1000, min(size**2 // 50_000_000, size // 4), place // 5000, 1)
+            # In a crowd, a few games touch so few teams that a refit would change little.
+            teams = sum(int(each.searchsorted(place)) for each in debuts)
+            step = max(step, (teams - _CROWD) // 20)
             later = bisect_right(seasons, place)
             end = min(seasons[later] if later < len(seasons) else stop, stop)
             # Undated games all share one time, which must not make them one step.
