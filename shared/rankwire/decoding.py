@@ -36,6 +36,12 @@ _decode_tag = msgspec.json.Decoder(_Tagged).decode
 _decode_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_HINTS = {
+    "`$.type`": "game, team, league or delete",
+    "`$.status`": f"one of {', '.join(STATUSES)}",
+    "`$.result`": "home, away or draw",
+    "`$.played_at`": "text, such as 2024-09-05T20:20:00Z or 2024-09-05",
+}
 _STATUS_CODES = {None: FINAL} | {status: code for code, status in enumerate(STATUSES)}
 _RESULT_CODES = {result: code for code, result in enumerate(RESULTS)}
 
@@ -210,7 +216,8 @@ def _reason(error: Exception) -> str:
     if isinstance(error, UnicodeDecodeError):
         return "the text is not UTF-8"
     if isinstance(error, msgspec.ValidationError):
-        return f"{error!s:.500}"
+        hint = _HINTS.get(str(error).rpartition(" - at ")[2])
+        return f"{error!s:.500}; it must be {hint}" if hint else f"{error!s:.500}"
     return f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}"
 
 

@@ -46,7 +46,7 @@ BAD = [
     (GOOD | {"played_at": in_hours(49)}, "48 hours"),
     (GOOD | {"revision": 2**63}, "revision"),
     (GOOD | {"season": 2**31}, "season"),
-    (GOOD | {"status": "done"}, "status"),
+    (GOOD | {"status": "done"}, "status`; it must be one of scheduled"),
     (GOOD | {"type": "match"}, "type"),
     (without("league"), "league"),
     (without("played_at"), "played_at is missing"),

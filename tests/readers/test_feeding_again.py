@@ -51,8 +51,20 @@ def test_a_changed_date_or_team_stops_until_the_user_chooses(old, new):
     assert fed(adding=True) == {"new": 1, "unchanged": 2}
 
 
+def test_a_name_corrected_in_every_row_stops_too():
+    mirror = Mirror("x", reading_of(HEADER + ROWS[0] + ROWS[2]).batches)
+    with pytest.raises(ConflictError):
+        feed(mirror, HEADER + (ROWS[0] + ROWS[2]).replace("A", "Ann"))
+
+
+def test_a_deleted_last_row_is_pointed_out_and_voided_if_the_file_is_the_whole_league(mirror):
+    shorter = HEADER + ROWS[0] + ROWS[1]
+    assert mirror.changes(reading_of(shorter), replacing=True).later == 1
+    assert feed(mirror, shorter, replacing=True, whole=True) == {"voided": 1, "unchanged": 2}
+
+
 def test_other_games_within_the_same_dates_are_simply_added(mirror):
-    assert feed(mirror, FILE.replace("A", "X").replace("B", "Y")) == {"new": 3}
+    assert feed(mirror, FILE.translate(str.maketrans("ABC", "XYZ"))) == {"new": 3}
 
 
 def test_the_same_games_under_other_ids_stop(mirror):

@@ -16,6 +16,9 @@ def feed(
     replace: Annotated[
         bool, Option("--replace", help="Void stored games that the files lack within their dates.")
     ] = False,
+    replace_all: Annotated[
+        bool, Option("--replace-all", help="Void all stored games that the files lack.")
+    ] = False,
     add: Annotated[bool, Option("--add", help="Keep stored games that the files lack.")] = False,
     follow: Annotated[
         bool, Option("--follow", help="Feed again at each change. Replaces, unless --add.")
@@ -31,6 +34,7 @@ def feed(
     dry_run: DryRunOption = False,
 ) -> None:
     """Send files or a live scoreboard to the gateway at RANKWIRE_URL. Safe to repeat."""
+    replace |= replace_all
     if replace and add:
         raise RankwireError("Give --replace or --add, not both.")
     if follow and speed:
@@ -41,7 +45,9 @@ def feed(
         return
     from rankwire_services.cli.feeding import Feeder
 
-    feeder = Feeder(inputs, replacing=replace or (follow and not add), adding=add)
+    feeder = Feeder(
+        inputs, replacing=replace or (follow and not add), adding=add, whole=replace_all
+    )
     if follow:
         with suppress(KeyboardInterrupt):
             feeder.follow(interval)

@@ -24,6 +24,7 @@ class Feeder:
     inputs: Inputs
     replacing: bool
     adding: bool
+    whole: bool
     _mirror: Mirror | None = None
     _listed: Collection[str] = ()
     """The ids that the files had last time."""
@@ -46,7 +47,7 @@ class Feeder:
             reading.configure(inputs.league_event())
         changes = mirror.changes(
             reading, replacing=self.replacing, adding=self.adding,
-            listed=self._listed, scrolling=self._scrolling,
+            listed=self._listed, scrolling=self._scrolling, whole=self.whole,
         )  # fmt: skip
         times = changes.games.rows["played_at"]
         if speed and len(times) > 1 and (times == UNDATED).all():
@@ -104,4 +105,9 @@ def _summary(league: str, changes: Changes, *, hint: bool) -> str:
     text += f", {counted(len(changes.directives), 'other event')}." if changes.directives else "."
     if changes.counts["stale"] and hint:
         text += " The league has a later state of each stale game; --replace overrules it."
+    if changes.later:
+        text += (
+            f" It keeps {counted(changes.later, 'game')} from after these files' last date;"
+            " if the files are the whole league, give --replace-all."
+        )
     return text

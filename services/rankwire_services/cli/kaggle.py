@@ -8,7 +8,7 @@ from typer import Option
 
 from rankwire.errors import RankwireError
 from rankwire_services.cli.inputs import Division, Inputs, reads_files
-from rankwire_services.cli.output import write_file
+from rankwire_services.cli.output import tell, write_file
 
 if TYPE_CHECKING:
     from rankwire.ratings.league import League
@@ -44,6 +44,7 @@ def kaggle(inputs: Inputs, seasons: SeasonsOption, out: OutOption = None) -> Non
         league = inputs.load()
         for season in set(seasons):
             pairs = _pairs(league, folder, division, season, sample)
+            tell(f"{season}: {len(pairs):,} pairs, from the games before the tournament.")
             found = zip(pairs, chances(league, season, pairs).tolist(), strict=True)
             lines += [f"{season}_{low}_{high},{chance:.8f}\n" for (low, high), chance in found]
     text = "".join(["ID,Pred\n", *sorted(lines)])

@@ -1,6 +1,7 @@
 """The table of commands, and the one place where an error becomes an exit status."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -46,6 +47,23 @@ COMMANDS = (
 )
 for command in COMMANDS:
     app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("rankwire"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Takes the options that come before a command."""
 
 
 def main() -> None:

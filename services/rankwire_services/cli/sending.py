@@ -1,5 +1,6 @@
 """A league's stored events from the gateway, and changes to it."""
 
+import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -21,6 +22,8 @@ from rankwire_services.cli.progress import progress
 _BODY_BYTES = 4_000_000
 _GAMES_AT_ONCE = 20_000
 _LONGEST_SLEEP = 3600
+_PATIENCE_SECONDS = 10
+_WAITING = "Still waiting for the events to be applied. Is a processor running?"
 _TICK_SECONDS = 0.05
 """Games that are due this close together go in one request."""
 
@@ -62,7 +65,13 @@ class Sender:
 
     def _post(self, batch: Batch) -> None:
         for body in _bodies(encode(self.league, batch)):
-            for each in client.post_events(body, wait=True)["rejected"]:
+            reminder = threading.Timer(_PATIENCE_SECONDS, tell, [_WAITING])
+            reminder.start()
+            try:
+                receipt = client.post_events(body, wait=True)
+            finally:
+                reminder.cancel()
+            for each in receipt["rejected"]:
                 self.rejected.append(f"{body[each['index']].decode():.200}: {each['reason']}")
 
 

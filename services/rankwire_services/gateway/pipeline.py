@@ -20,6 +20,7 @@ from rankwire_services.runtime.log import Records, Topic
 PAGE_BYTES = 4 << 20
 """A page of dead letters ends with the one that takes it past this."""
 _LETTERS_AT_ONCE = 25
+_LATE_SECONDS = 30
 
 
 def leagues(context: Context, search: str, offset: int, limit: int) -> LeagueList:
@@ -46,16 +47,19 @@ def status(context: Context, subscribers: int) -> Status:
         for records in log.read(Topic.EVENTS, shard, offsets[:1])
         for appended in records.times
     ]
+    lag, problems = now - min([now, *times]), context.problems()
+    if lag > _LATE_SECONDS:
+        problems.append(f"a record has waited {lag:.0f} s: is a processor running, and keeping up?")
     return Status(
         time=now,
         events=sum(state.events for state in states.values()),
         records=sum(held.stop for held in bounds.values()),
         lag_records=sum(map(len, unread.values())),
-        lag_seconds=now - min([now, *times]),
+        lag_seconds=lag,
         dead_letters=log.bounds(Topic.DEAD_LETTERS, [0])[0].stop,
         subscribers=subscribers,
         stale=any(state.stale for state in states.values()),
-        problems=context.problems(),
+        problems=problems,
     )
 
 

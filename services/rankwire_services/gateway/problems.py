@@ -12,7 +12,7 @@ from litestar.exceptions import HTTPException, ValidationException
 from rankwire.errors import NotFoundError, RankwireError
 from rankwire.ratings.solver import ConvergenceError
 from rankwire_services.gateway.responses import Problem
-from rankwire_services.runtime.errors import OUTAGES, FatalError
+from rankwire_services.runtime.errors import OUTAGES, FatalError, LogUnavailableError
 from rankwire_services.store.replica import CorruptError
 
 MEDIA_TYPE = "application/problem+json"
@@ -46,7 +46,9 @@ def explain(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
         return response
     if isinstance(error, (*OUTAGES, FatalError)):
         logger.warning("a server is unavailable", cause=str(error))
-        return problem(503, "Redis or the log is unavailable. It is safe to try again.")
+        server = "Kafka" if isinstance(error, LogUnavailableError) else "Redis"
+        server = "A server" if isinstance(error, FatalError) else server
+        return problem(503, f"{server} is unavailable. It is safe to try again.")
     if isinstance(error, ConvergenceError | CorruptError):
         return problem(500, str(error))
     if isinstance(error, RankwireError):

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def installed(name: str, *packages: str) -> Path:
         prefix.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{prefix}.lock"):
             if not complete.exists():
+                print(f"Installing {name} from conda-forge into {prefix}.", file=sys.stderr)
                 shutil.rmtree(prefix, ignore_errors=True)
                 # On a thread of its own, as the caller may be inside an event loop.
                 with ThreadPoolExecutor(1) as thread:

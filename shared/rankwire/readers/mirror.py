@@ -1,8 +1,9 @@
 """A copy of a stored league, which tells what feeding some files must send so as to be safe."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -42,6 +43,8 @@ class Changes:
     """Of new, updated, voided, unchanged and stale games."""
     listed: Texts
     """The ids of all the tables' good rows."""
+    later: int
+    """Stored games that were kept because they come after the last of tables seen before."""
 
 
 class Mirror:
@@ -59,12 +62,13 @@ class Mirror:
 
     def changes(
         self, reading: Reading, *, replacing: bool = False, adding: bool = False,
-        listed: Collection[str] = (), scrolling: bool = False,
+        listed: Collection[str] = (), scrolling: bool = False, whole: bool = False,
     ) -> Changes:  # fmt: skip
         """Stored games that the tables lack are voided if `replacing`, and kept if `adding`.
 
         `listed` are ids that the tables had before, and so lack whatever their dates. With
         `scrolling`, the tables show only the latest games, and lack none from before their first.
+        With `whole`, they are all of the league, whatever their dates.
         Raises ConflictError if there is a choice and neither is chosen.
         """
         wanted = reading.add_to(League())
@@ -84,7 +88,12 @@ class Mirror:
             expected &= ~self._scrolled_out(rows[tabled], had)
         else:
             expected |= had
+        expected |= whole
         voids = ledger.rows[absent & expected]
+        later = 0
+        if (tabled & known).any():
+            after = ledger.rows["played_at"] > rows["played_at"].max()
+            later = int((absent & ~expected & after).sum())
         if replacing:
             if len(voids) and reading.unread:
                 raise ConflictError(f"Nothing is replaced while {reading.unread[0]} is unreadable.")
@@ -110,7 +119,7 @@ class Mirror:
         }
         games = replace(ledger.games, rows=np.concatenate([voids, rows[sent]]))
         counts = {name: int(count) for name, count in counts.items()}
-        return Changes(directives, games, counts, games.ids.take(rows["game"][tabled]))
+        return Changes(directives, games, counts, games.ids.take(rows["game"][tabled]), later)
 
     def _new_directives(self, events: list[Directive], reading: Reading) -> list[Directive]:
         league = self._league.id
@@ -179,7 +188,7 @@ class Mirror:
                 "give --replace to void those."
             )
         is_new = tabled["game"] >= len(self._league.ledger)
-        if not adding and (not is_new.all() or _meet_that_day(missing, tabled)):
+        if not adding and (not is_new.all() or _look_alike(missing, tabled)):
             new = f"\nand the files have these new ones:\n{self._listed(tabled[is_new])}"
             raise ConflictError(
                 f"{lacks} within their dates:\n{self._listed(missing)}{new if is_new.any() else ''}"
@@ -236,13 +245,17 @@ def _state(row: np.void) -> bytes:
     return b"".join(row[name].tobytes() for name in ("game", "revision", *_CONTENT))
 
 
-def _meet_that_day(rows: Rows, others: Rows) -> bool:
-    """Whether any two teams meet on one day in both."""
-    ours, theirs = (
-        zip(pairs(each).tolist(), (each["played_at"] // DAY).tolist(), strict=True)
-        for each in (rows, others)
-    )
-    return not set(ours).isdisjoint(theirs)
+def _look_alike(rows: Rows, others: Rows) -> bool:
+    """Whether, on one day in both, two teams meet or one team has the same outcome."""
+
+    def marks(games: Rows) -> Iterator[tuple[Any, ...]]:
+        days, results = (games["played_at"] // DAY).tolist(), games["result"].tolist()
+        yield from zip(days, pairs(games).tolist(), strict=True)
+        for side, other in (("home", "away"), ("away", "home")):
+            scores = (np.nan_to_num(games[f"{s}_score"], nan=-1).tolist() for s in (side, other))
+            yield from zip(days, games[side].tolist(), results, *scores, strict=True)
+
+    return not set(marks(rows)).isdisjoint(marks(others))
 
 
 def _are_redated(strays: Rows, new: Rows) -> bool:

@@ -72,5 +72,8 @@ def _respelt(teams: pl.DataFrame, known: pl.Series, report: Report) -> pl.Series
     differs = pl.col("stored").is_not_null() & ~pl.col("name").is_in(known.implode())
     if len(changed := teams.filter(differs).select("name", "stored")):
         shown = (" = ".join(map(quoted, names)) for names in changed.iter_rows())
-        report.notices.append(f"Spelt as the league has them: {listed(shown, len(changed))}.")
+        report.notices.append(
+            f"Spelt as the league has them: {listed(shown, len(changed))}. "
+            "To show another spelling, send a team event with a name."
+        )
     return teams.select(pl.when(differs).then("stored").otherwise("name")).to_series()
