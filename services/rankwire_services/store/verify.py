@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -51,12 +52,14 @@ def _checks(
     head, _ = context.store.head(stored.id)
     published = _published(context, stored.id)
 
-    def clean(version: int, method: Method) -> dict[str, float] | None:
-        return _ratings(rank(fresh, method).table()) if version == stored.version else None
-
     # From the winning events alone, numbered afresh and folded in one go.
     fresh = League(stored.id)
     fresh.apply(Batch(stored.ledger.games, stored.directives()))
+    recomputed = cache(lambda method: _ratings(rank(fresh, method).table()))
+
+    def clean(version: int, method: Method) -> dict[str, float] | None:
+        return recomputed(method) if version == stored.version else None
+
     version = head.version if head else 0
     yield _compare("Elo in Redis", in_redis, clean(version, "elo"), "elo", version)
     for method, ranking in served.items():
