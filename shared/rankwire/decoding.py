@@ -1,6 +1,5 @@
 """JSON records to batches of valid events, and the reason for each event that is not."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,14 +9,18 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from rankwire import json_text
 from rankwire.errors import RankwireError
 from rankwire.events import (
     PARTITION_BITS,
+    DeleteEvent,
     Directive,
     GameEvent,
     Stamp,
+    TeamEvent,
     check_league,
 )
+from rankwire.json_text import MALFORMED, Value
 from rankwire.limits import MAX_DEPTH, MAX_ELEMENTS
 from rankwire.ratings.arrays import Ints
 from rankwire.ratings.games import FINAL, NO_SEASON, NO_TEXTS, RESULTS, STATUSES, Batch, Games
@@ -33,9 +36,15 @@ class _Tagged(msgspec.Struct):
 _decode_game = msgspec.json.Decoder(GameEvent).decode
 _decode_directive = msgspec.json.Decoder(Directive).decode
 _decode_tag = msgspec.json.Decoder(_Tagged).decode
-_decode_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
-_MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_NOT_IN_A_DELETE = [
+    name
+    for name in dict.fromkeys(GameEvent.__struct_fields__ + TeamEvent.__struct_fields__)
+    if name != "league"
+]
+_decode_stray_fields = msgspec.json.Decoder(
+    msgspec.defstruct("Stray", [(name, Any, msgspec.UNSET) for name in _NOT_IN_A_DELETE])
+).decode
+_TOO_DEEP = f"the JSON is nested over {MAX_DEPTH} deep"
 _HINTS = {
     "`$.type`": "game, team, league or delete",
     "`$.status`": f"one of {', '.join(STATUSES)}",
@@ -69,7 +78,7 @@ class Decoded:
             return self._parsed.records[reject.record]
         return bytes(self._parsed.arrays[reject.record][reject.index])
 
-    def originals(self, positions: Ints) -> list[bytes | msgspec.Raw]:
+    def originals(self, positions: Ints) -> list[Value]:
         """The JSON, as it came, of the events that were stamped with these positions."""
         records, arrays = self._parsed.records, self._parsed.arrays
         return [
@@ -135,7 +144,7 @@ class _Parsed:
         self.directives: list[tuple[int, int | None, Directive]] = []
         self.rejects: list[Reject] = []
         self.records = records
-        self.arrays: dict[int, list[msgspec.Raw]] = {}
+        self.arrays: dict[int, Sequence[Value]] = {}
         self._unusual: dict[int, Sequence[int]] = {}
         """For each record that is not one game, the indices of its games."""
         for at in self._plain_games(records):
@@ -157,8 +166,9 @@ class _Parsed:
 
     def _plain_games(self, values: Sequence[Any]) -> Iterator[int]:
         """Take in each value that is one game, and yield the place of each that is not."""
+        values = list(values)
         if max(map(len, values), default=0) > 2 * MAX_DEPTH:
-            values = [b"" if _too_deep(value) else value for value in values]
+            values = [b"" if _limit_passed(value) else value for value in values]
         remaining, place = iter(values), 0
         while True:
             before = len(self.games)
@@ -166,55 +176,78 @@ class _Parsed:
                 # One C loop. When it raises, `extend` has kept the games so far.
                 self.games.extend(map(_decode_game, remaining))
                 return
-            except _MALFORMED:
+            except MALFORMED:
                 place += len(self.games) - before + 1
                 yield place - 1
 
     def _parse_record(self, at: int, record: bytes) -> Sequence[int]:
         if not record.lstrip().startswith(b"["):
-            self._parse_other(at, None, record)
-            return ()
-        try:
-            array = _decode_array(record)
-        except _MALFORMED as error:
-            self.rejects.append(Reject(at, None, _reason(error)))
-            return ()
-        if len(array) > MAX_ELEMENTS:
+            return (-1,) if self._parse_other(at, None, record) else ()
+        if len(record) > MAX_ELEMENTS and json_text.measure(record).events > MAX_ELEMENTS:
             self.rejects.append(Reject(at, None, f"an array holds at most {MAX_ELEMENTS:,} events"))
             return ()
-        self.arrays[at] = array
-        others = list(self._plain_games(array))
-        for index in others:
-            self._parse_other(at, index, array[index])
+        try:
+            array = self.arrays[at] = json_text.elements(record)
+        except MALFORMED as error:
+            self.rejects.append(Reject(at, None, _reason(error)))
+            return ()
+        others = [i for i in self._plain_games(array) if not self._parse_other(at, i, array[i])]
         return np.delete(np.arange(len(array)), others).tolist()
 
-    def _parse_other(self, at: int, index: int | None, value: bytes | msgspec.Raw) -> None:
-        """Take in a directive, or find out why the value is no event."""
-        try:
-            if _too_deep(value):
-                raise RecursionError
-            if _decode_tag(value).type == "game":
-                _decode_game(value)
-            self.directives.append((at, index, _decode_directive(value)))
-        except _MALFORMED as error:
-            self.rejects.append(Reject(at, index, _reason(error)))
-
-
-def _too_deep(value: bytes | msgspec.Raw) -> bool:
-    """The parser's own limit moves with the caller's stack, so services would disagree on it."""
-    text = bytes(value)
-    if not text.lstrip().startswith(b"{") or text.count(b"{") + text.count(b"[") <= MAX_DEPTH:
+    def _parse_other(self, at: int, index: int | None, value: Value) -> bool:
+        """Take in or reject a value that is not a plain game. Return whether it was a game."""
+        text = bytes(value)
+        if not (reason := _limit_passed(text)):
+            text = json_text.masked(text) if b"\\u" in text else text
+            try:
+                if _decode_tag(text).type == "game":
+                    self.games.append(_decode_game(text))
+                    return True
+                event = _decode_directive(text)
+                reason = _stray_fields(text) if isinstance(event, DeleteEvent) else None
+            except MALFORMED as error:
+                reason = _reason(error)
+        if reason:
+            self.rejects.append(Reject(at, index, reason))
+        else:
+            self.directives.append((at, index, event))
         return False
-    marks = np.frombuffer(_STRING.sub(b"", text), np.uint8) | 0x20  # Brackets become braces.
-    steps = (marks == ord("{")).astype(np.int32) - (marks == ord("}"))
-    return bool(steps.cumsum().max() > MAX_DEPTH)
+
+
+def _limit_passed(value: Value) -> str | None:
+    """Say which limit an object passes, if any.
+
+    The parser's own limit on nesting moves with the caller's stack, so services would disagree.
+    """
+    text = bytes(value)
+    if len(text) <= MAX_ELEMENTS and text.count(b"{") + text.count(b"[") <= MAX_DEPTH:
+        return None
+    if not text.lstrip().startswith(b"{"):
+        return None
+    size = json_text.measure(text)
+    if size.depth > MAX_DEPTH:
+        return _TOO_DEEP
+    return f"an event holds at most {MAX_ELEMENTS:,} values" if size.commas > MAX_ELEMENTS else None
+
+
+def _stray_fields(delete: bytes) -> str | None:
+    """Object to a delete that seems meant for one game or team: it would delete them all."""
+    carried = msgspec.structs.asdict(_decode_stray_fields(delete))
+    names = [name for name, value in carried.items() if value is not msgspec.UNSET]
+    if not names:
+        return None
+    return (
+        f"a delete discards the whole league, so it may not carry {', '.join(names)}. "
+        'To take out one game, send its league and game_id with "status":"void"; to take out a '
+        "team, void its games. To delete the league, send only type and league"
+    )
 
 
 def _reason(error: Exception) -> str:
     if isinstance(error, RecursionError):
-        return f"the JSON is nested over {MAX_DEPTH} deep"
+        return _TOO_DEEP
     if isinstance(error, UnicodeDecodeError):
-        return "the text is not UTF-8"
+        return "the text is not UTF-8, or holds half of a surrogate pair"
     if isinstance(error, msgspec.ValidationError):
         hint = _HINTS.get(str(error).rpartition(" - at ")[2])
         return f"{error!s:.500}; it must be {hint}" if hint else f"{error!s:.500}"

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_LONGEST_NAME = 300
+"""No real name is longer, and matching a huge one would take gigabytes."""
+
 
 class RankwireError(Exception):
     """A fault in the input or the set-up. The message names the cause and what to do."""
@@ -15,6 +18,7 @@ class NotFoundError(RankwireError, LookupError):
 def unknown(kind: str, name: str, known: Iterable[str]) -> NotFoundError:
     """Return the error for a name that is not among `known`, suggesting the nearest."""
     spellings = {candidate.casefold(): candidate for candidate in known}
+    name = name[:_LONGEST_NAME]
     near = get_close_matches(name.casefold(), spellings, n=1)
     hint = f' Did you mean "{spellings[near[0]]}"?' if near else ""
     return NotFoundError(f'Unknown {kind} "{name}".{hint}')

@@ -104,7 +104,10 @@ INDEX_BITS = 20
 
 def team_id(team: str | int) -> str:
     """Return the form in which team ids are compared."""
-    return normalize("NFC", str(team).strip())
+    name = str(team).strip()
+    # Normalising can take quadratic time. It joins at most four characters into one, so a longer
+    # name is too long in any form.
+    return name if len(name) > 4 * MAX_NAME_BYTES else normalize("NFC", name)
 
 
 def check_league(league: str) -> str:

@@ -46,6 +46,8 @@ def kaggle(inputs: Inputs, seasons: SeasonsOption, out: OutOption = None) -> Non
             pairs = _pairs(league, folder, division, season, sample)
             tell(f"{season}: {len(pairs):,} pairs, from the games before the tournament.")
             found = zip(pairs, chances(league, season, pairs).tolist(), strict=True)
+            for team in {team for pair in pairs for team in pair if not team.isdecimal()}:
+                raise RankwireError(f"{folder} has the team {team!r:.80}; Kaggle's are numbers.")
             lines += [f"{season}_{low}_{high},{chance:.8f}\n" for (low, high), chance in found]
     text = "".join(["ID,Pred\n", *sorted(lines)])
     if out:

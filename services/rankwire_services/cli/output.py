@@ -1,6 +1,5 @@
 """Results to standard output and all else to standard error, with users' text kept as text."""
 
-import codecs
 import csv
 import io
 import sys
@@ -47,15 +46,23 @@ def print_json(value: Any) -> None:
     sys.stdout.flush()
 
 
+class _Rows:
+    """Standard output for a CSV writer, with a newline in place of its line ending."""
+
+    def write(self, row: str) -> None:
+        sys.stdout.buffer.write(f"{row[:-2]}\n".encode())
+
+
 def print_csv(rows: Sequence[Mapping[str, Any]], fields: Sequence[str] = ()) -> None:
     """Write rows in UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe."""
     on_terminal = sys.stdout.isatty()
 
     def cell(text: str) -> str:
-        text = f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+        text = f"'{text}" if text.lstrip(" \n").startswith(_FORMULA_STARTS) else text
         return printable(text) if on_terminal else text
 
-    writer = csv.writer(codecs.getwriter("utf-8")(sys.stdout.buffer), lineterminator="\n")
+    # The writer quotes only those line breaks that its own line ending holds, so it gets both.
+    writer = csv.writer(_Rows(), lineterminator="\r\n")
     writer.writerow(rows[0] if rows else fields)
     writer.writerows([cell(v) if type(v) is str else v for v in row.values()] for row in rows)
     sys.stdout.flush()

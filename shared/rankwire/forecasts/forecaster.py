@@ -21,10 +21,13 @@ from rankwire.ratings.arrays import Rows
 from rankwire.ratings.games import NO_SEASON
 from rankwire.ratings.league import League
 from rankwire.ratings.massey import Massey
+from rankwire.times import format_time
 
 RECENT = 1000
 """The latest games that a recent log loss covers."""
 _BUDGET = 1_000_000
+_FIRST_YEAR = 1000
+"""A lower season is a count, such as a game's third season, and not a year."""
 
 
 class MethodForecast(Struct, frozen=True):
@@ -67,6 +70,7 @@ class Forecaster:
         teams, settings, first = len(elo.teams), league.settings, max(len(plays) - HISTORY, 0)
         self.version = league.version
         self._settings, self._season = settings.elo, elo.season
+        self._last_year = int(format_time(plays["played_at"][-1])[:4]) if len(plays) else 0
         self._decrees = elo.decrees[~np.isnan(elo.decrees["rating"])]
 
         self._history = elo_signals(plays[first:], settings.elo)
@@ -88,6 +92,7 @@ class Forecaster:
         """Take team numbers, as from `League.team`. A `season` not yet begun regresses ratings."""
         if home == away:
             raise RankwireError("A forecast needs two different teams.")
+        self._refuse_if_past(season)
         teams = np.array([home, away])
         signals = self._signals(teams[:1], teams[1:], neutral, season)
         elo, massey, blend = (self._calibrations[m].odds(signals)[0].item() for m in MODELS)
@@ -118,6 +123,21 @@ class Forecaster:
             return None
         odds = walk_forward("blend", self._history, places)
         return log_loss(odds["expected"], self._history["outcome"][places])
+
+    def _refuse_if_past(self, season: int | None) -> None:
+        """Today's ratings would answer another question than the one about an earlier season."""
+        if season is None:
+            return
+        if season < self._season:
+            reached = f"season {self._season}"
+        elif self._season == NO_SEASON and _FIRST_YEAR <= season < self._last_year:
+            reached = f"{self._last_year}, and name no seasons"
+        else:
+            return
+        raise RankwireError(
+            f"Season {season} is past: the games have reached {reached}. To forecast from the "
+            "ratings of that time, give `before` with a date."
+        )
 
     def _is_new(self, season: int | None) -> bool:
         return bool(season is not None and season > self._season)

@@ -22,7 +22,7 @@ from rankwire.ratings.elo import gains
 from rankwire.ratings.games import FINAL, STATUSES, Batch
 from rankwire.ratings.league import League
 from rankwire.ratings.names import ABSENT
-from rankwire.ratings.ranking import METHODS, Method, Ranking, rank
+from rankwire.ratings.ranking import Method, Ranking, rank
 from rankwire.readers import ReadOptions
 from rankwire.settings import Settings, flatten, resolve
 from rankwire.times import parse_time
@@ -54,7 +54,8 @@ class Ratings:
 
     def __init__(self, preset: str | None = None, settings: Mapping[str, Any] | None = None):
         self._league = League()
-        self._forecaster: Forecaster | None = None
+        self._forecasters: dict[tuple[int, int | None], Forecaster] = {}
+        """The last one that was built, by the league's version and its `before`."""
         self.notices: list[str] = []
         """How the last games added were read, and what may be worth a look."""
         self.configure(preset, settings)
@@ -191,13 +192,25 @@ class Ratings:
         return pl.DataFrame(columns, nan_to_null=True)
 
     def forecast(
-        self, home: str | int, away: str | int, *, neutral: bool = False, season: int | None = None
+        self,
+        home: str | int,
+        away: str | int,
+        *,
+        neutral: bool = False,
+        season: int | None = None,
+        before: Time = None,
     ) -> Forecast:
-        """Win, draw and loss probabilities and a spread. A later `season` regresses ratings."""
+        """Win, draw and loss probabilities and a spread, from the games before `before`.
+
+        A `season` that has not begun regresses the ratings, and a past one is refused.
+        """
+        if neutral not in (True, False):
+            raise RankwireError(f"neutral is {neutral!r:.80}; it must be True or False.")
         teams = self._league.team(home), self._league.team(away)
-        if self._forecaster is None or self._forecaster.version != self._league.version:
-            self._forecaster = Forecaster(self._league)
-        return self._forecaster.forecast(*teams, neutral, season)
+        key = self._league.version, None if before is None else parse_time(before)
+        if key not in self._forecasters:
+            self._forecasters = {key: Forecaster(self._league, key[1])}
+        return self._forecasters[key].forecast(*teams, neutral, season)
 
     def backtest(
         self, *, start: Time = None, before: Time = None, stages: Sequence[str] = (),
@@ -215,8 +228,6 @@ class Ratings:
         return dict(msgspec.to_builtins(found))
 
     def _rank(self, method: Method, before: Time) -> Ranking:
-        if method not in METHODS:
-            raise unknown("method", str(method), METHODS)
         return rank(self._league, method, None if before is None else parse_time(before))
 
     def _send(self, event: dict[str, Any]) -> Self:

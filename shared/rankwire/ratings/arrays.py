@@ -1,6 +1,8 @@
 """What the compiled code shares: array types, the compiler's options, and growth."""
 
 from collections.abc import Callable
+from hashlib import blake2b
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -19,9 +21,24 @@ Rows = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+def _digest_of_sources() -> bytes:
+    digest = blake2b()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.digest()
+
+
+_SOURCES = _digest_of_sources()
+
+
 def kernel(function: _Function) -> _Function:
     """Compile a function. Without fastmath, results do not depend on how the work is split."""
-    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = njit(cache=True, nogil=True, error_model="numpy")(function)
+    # numba checks its cache against the kernel's own file only. But a kernel holds the functions
+    # and constants that it takes from other files, so a change to any source must discard it.
+    index = compiled._cache._cache_file
+    index._source_stamp = index._source_stamp, _SOURCES
+    return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:

@@ -27,6 +27,9 @@ class Graph(NamedTuple):
     def of(cls, nodes: int, home: Nodes, away: Nodes, weights: Floats) -> "Graph":
         return cls(home, away, weights, *_survey(nodes, home, away, weights))
 
+    def unweighted(self) -> "Graph":
+        return Graph.of(len(self.degrees), self.home, self.away, EQUAL_WEIGHTS)
+
     def edge_weights(self) -> Floats:
         return self.weights if len(self.weights) else np.ones(len(self.home))
 

@@ -19,6 +19,8 @@ from rankwire.times import DAY
 
 _MOST_HALVINGS = 200
 """Older games all weigh the same, so that no weight rounds to zero."""
+_LEAST_RIDGE = 1e-100
+"""Far below the weight of any game. A smaller ridge gives the same ratings, but can overflow."""
 _ROUGH_TOLERANCE, _ROUGH_HALVINGS = 1e-5, 10
 
 
@@ -146,22 +148,30 @@ class Massey:
             halvings = (times[-1] - times) / (settings.half_life_days * DAY)
             weights = np.exp2(-np.minimum(halvings, _MOST_HALVINGS))
         graph = Graph.of(len(teams), home, away, weights)
-        solver, priors = Solver(graph, settings.ridge, self._tolerance), self.priors(teams)
+        ridge = settings.ridge and max(settings.ridge, _LEAST_RIDGE)
+        solver, priors = Solver(graph, ridge, self._tolerance), self.priors(teams)
         targets = margins - graph.across(priors) if self.carries else margins
         rating, advantage = solver.solve(targets), None
 
-        if settings.home_advantage:
-            hosted = ~plays["neutral"]
-            if hosted.any() if settings.ridge else graph.unbalanced(hosted).any():
-                # Regress what ratings cannot explain of the margins on the same of the venues.
+        hosted = ~plays["neutral"] if settings.home_advantage else None
+        if hosted is not None and hosted.any():
+            # If the venues cancel out round every cycle of games, ratings alone can explain them.
+            explained = not graph.unbalanced(hosted).any()
+            if ridge or not explained:
                 shift = solver.solve(hosted.astype(np.float64))
-                venues = hosted - graph.across(shift)
-                weighted = venues * weights if len(weights) else venues
-                advantage = float(
-                    (_dot(weighted, targets - graph.across(rating))
-                     + settings.ridge * _dot(shift, rating))
-                    / (_dot(weighted, venues) + settings.ridge * _dot(shift, shift))
-                )  # fmt: skip
+                if explained:
+                    # Only the ridge tells the advantage from the ratings. It cancels out of the
+                    # formula below, which for a tiny ridge would divide noise by noise.
+                    heights = Solver(graph.unweighted(), 0.0).solve(hosted.astype(np.float64))
+                    advantage = float(_dot(heights, rating) / _dot(heights, shift))
+                else:
+                    # Frisch-Waugh-Lovell: take the ratings out of both margins and venues, then
+                    # regress one on the other.
+                    venues, misses = hosted - graph.across(shift), targets - graph.across(rating)
+                    weighted = venues * weights if len(weights) else venues
+                    covariance = _dot(weighted, misses) + ridge * _dot(shift, rating)
+                    variance = _dot(weighted, venues) + ridge * _dot(shift, shift)
+                    advantage = float(covariance / variance)
                 rating -= advantage * shift
         return Solution(start, teams, graph, rating + priors, advantage, margins, solver)
 

@@ -44,7 +44,7 @@ def _scoring(graph: Graph, totals: Floats, ridge: float) -> Floats:
         totals = totals[scored]
     mean = np.average(totals, weights=graph.weights) if len(graph.weights) else totals.mean()
     targets, known = totals - mean, graph.degrees > 0
-    if ridge == 0:
+    if ridge < _LEAST_RIDGE:
         # Without an odd cycle, one side's values can rise by as much as the other's fall.
         known = graph.unbalanced(np.ones(len(totals), np.bool_), odd=True)[graph.component]
         if not known.all():

@@ -5,6 +5,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from rankwire.errors import unknown
 from rankwire.ratings import massey
 from rankwire.ratings.arrays import Floats, Ints, Rows
 from rankwire.ratings.elo import Elo
@@ -84,6 +85,8 @@ class Ranking:
 
 def rank(league: League, method: Method = "elo", before: int | None = None) -> Ranking:
     """Rank the league on the games before `before`. Raises if Massey does not converge."""
+    if method not in METHODS:
+        raise unknown("method", str(method), METHODS)
     plays, elo = league.before(before)
     ids, settings, count = league.ledger.teams.texts, league.settings, len(elo.teams)
     fit, facts, extras = None, {}, {}

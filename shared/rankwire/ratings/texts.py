@@ -1,14 +1,16 @@
 """Columns of strings that compiled code can read, compare and sort."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from rankwire.ratings.arrays import Bytes, Ints, Numbers, Rows, inlined, kernel
 
 SORT_KEY = np.dtype([("major", "i8"), ("minor", "i8"), ("text", "i8")])
+_ONES, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
 class Texts:
@@ -65,6 +67,32 @@ class Texts:
         return merge_sort(keys, self.data, self.starts, shorter_first)
 
 
+class Spans(Sequence[bytes]):
+    """Byte strings that lie in one buffer, such as the lines of a file, without copies of them."""
+
+    __slots__ = ("data", "ends", "starts")
+
+    def __init__(self, data: bytes, starts: Ints, ends: Ints) -> None:
+        self.data, self.starts, self.ends = data, starts, ends
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, index: Any) -> Any:
+        """One string or, for a slice or an array of indices, the Spans of several."""
+        if isinstance(index, slice | np.ndarray):
+            return Spans(self.data, self.starts[index], self.ends[index])
+        return self.data[self.starts[index] : self.ends[index]]
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self.data.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist()))
+
+    def joined(self, after_each: bytes) -> bytes:
+        """The strings as one, with a given byte after each."""
+        data = np.frombuffer(self.data, np.uint8)
+        return _join(data, self.starts, self.ends, ord(after_each)).tobytes()
+
+
 @inlined
 def word(data: Bytes, start: int, end: int) -> Any:
     """Up to 8 bytes from `start`, short of `end`, as one number."""
@@ -76,6 +104,24 @@ def word(data: Bytes, start: int, end: int) -> Any:
     for i in range(end - start):
         value |= np.uint64(data[at + np.uint64(i)]) << np.uint64(8 * i)
     return value
+
+
+@inlined
+def bytes_below(packed: Any, bound: int) -> Any:
+    """Mark the first byte of a word that is below `bound`. Marks after that one mean nothing."""
+    return (packed - _ONES * np.uint64(bound)) & ~packed & _HIGH_BITS
+
+
+@inlined
+def bytes_equal(packed: Any, byte: int) -> Any:
+    """Mark the first byte of a word that equals `byte`, as `bytes_below` does."""
+    return bytes_below(packed ^ _ONES * np.uint64(byte), 1)
+
+
+@inlined
+def first_marked(marks: Any) -> int:
+    """The place in its word of the first marked byte."""
+    return np.int64(trailing_zeros(marks)) >> 3  # type: ignore[return-value]
 
 
 @inlined
@@ -144,6 +190,20 @@ def _find_starts(data: Bytes) -> Ints:
         starts[found] = i + 1
         found += data[i] == 0
     return starts[: count + 1]
+
+
+@kernel
+def _join(data: Bytes, starts: Ints, ends: Ints, after_each: int) -> Bytes:
+    size = len(starts)
+    for i in range(len(starts)):
+        size += ends[i] - starts[i]
+    joined, at = np.empty(size, np.uint8), 0
+    for i in range(len(starts)):
+        for byte in range(ends[i] - starts[i]):
+            joined[np.uint64(at + byte)] = data[np.uint64(starts[i] + byte)]
+        at += ends[i] - starts[i] + 1
+        joined[at - 1] = after_each
+    return joined
 
 
 @kernel

@@ -1,133 +1,117 @@
 """CSV and TSV text to a table."""
 
-import csv
 import re
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from rankwire.errors import RankwireError
+from rankwire.lines import WHITESPACE, count_lines, filled_lines
 from rankwire.readers.columns import HEAD_ROWS, find_layout
-from rankwire.readers.header import Layout
+from rankwire.readers.header import MAX_COLUMNS
+from rankwire.readers.quotes import with_standard_quotes
 from rankwire.readers.report import Report, quoted
-from rankwire.readers.table import Cells, Table, coded
+from rankwire.readers.table import Array, Cells, Table, coded
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _HEAD_BYTES = 1 << 17
-_MOST_LINES_A_ROW = 100
 _BEYOND = "beyond"
-"""The cell after the header's last."""
+"""The role of the cell after the header's last."""
+
+
+class _Rows(NamedTuple):
+    """A text in which each line is one row, and none is blank."""
+
+    text: bytes
+    lines: Sequence[int] | Array
+    """Where each row starts in the file, from 1."""
+    unclosed: list[int]
+    """The lines that were left out because they open a quote and never close it."""
 
 
 def read_delimited(source: str, text: bytes, chosen: Mapping[str, str], report: Report) -> Table:
-    start = _lines(text[:_HEAD_BYTES].decode(errors="ignore"))[: 10 * HEAD_ROWS]
-    heads = [list(islice(_records(start, separator), HEAD_ROWS)) for separator in _SEPARATORS]
-    way, layout = find_layout([[row or [] for _, row in head] for head in heads], chosen)
-    separator = list(_SEPARATORS)[way]
+    start = len(text) - len(text.lstrip(b"\r\n"))
+    head = text[start : start + _HEAD_BYTES].decode(errors="ignore").encode()
+    # With a separator that the text lacks, each row would be one cell.
+    separators = [each for each in _SEPARATORS if each.encode() in head] or [","]
+    way, layout = find_layout([_first_rows(head, each) for each in separators], chosen)
+    separator = separators[way]
 
     places = dict(layout.places)
     # A separator inside a name pushes the cells after it along, the last one past the header.
     width = max((place + 1 for place, name in enumerate(layout.header) if name), default=0)
-    if width and max(places.values()) == width - 1:
+    if len(layout.header) == width == max(places.values()) + 1:
         places[_BEYOND] = width
-    top = heads[way][max(layout.first_row - 1, 0)][0] - 1
-    table = _read_regular(source, text, separator, top, layout, places, report)
-    if table is None:
-        table = _read_by_row(source, text, separator, layout, places, report)
-    if beyond := table.cells.pop(_BEYOND, None):
-        rows = beyond.rows((beyond.values != "").to_numpy())
-        if len(layout.header) == width:
-            table.reject(
-                rows,
-                lambda row: (
-                    f"{quoted(beyond[row])} stands past the last column. "
-                    f"Put quotes round a cell that holds {_SEPARATORS[separator]}"
-                ),
-            )
-    table.how.append(_SEPARATORS[separator])
-    return table
-
-
-def _read_regular(
-    source: str, text: bytes, separator: str, top: int, layout: Layout,
-    places: dict[str, int], report: Report,
-) -> Table | None:  # fmt: skip
-    """Read at full speed from line `top`, unless quotes do more than wrap whole one-line cells."""
-    has_quotes = b'"' in text
-    if has_quotes and not _quotes_are_regular(text, separator):
-        return None
-    width = max(len(layout.header), *places.values()) + 1
-    used = {str(place): coded() for place in places.values()}
-    try:
-        frame = (
-            pl.scan_csv(
-                text,
-                has_header=False,
-                separator=separator,
-                quote_char='"' if has_quotes else None,
-                skip_lines=top,
-                schema=dict.fromkeys(map(str, range(width)), pl.String) | used,
-                truncate_ragged_lines=True,
-                missing_columns="insert",
-                extra_columns="ignore",
-            )
-            .select(list(used))
-            .collect()
-        )
-    except pl.exceptions.PolarsError:
-        return None
+    rows = _rows(text, separator)
     # The header is read as a row, so that a short first row does not set the table's width.
-    skipped = min(layout.first_row, 1)
+    top, skipped = max(layout.first_row - 1, 0), min(layout.first_row, 1)
+    types: list[Any] = [pl.String] * (max(len(layout.header), *places.values()) + 1)
+    for place in places.values():
+        types[place] = coded()
+    frame = _parse(rows.text, separator, types, sorted(set(places.values())), skip_lines=top)
     cells = {
         role: Cells.of(frame[str(place)], own_codes=True).below(skipped)
         for role, place in places.items()
     }
-    return Table(source, layout, cells, range(top + skipped + 1, top + len(frame) + 1), report)
+    table = Table(source, layout, cells, rows.lines[layout.first_row :], report)
+
+    first_line = rows.lines[top] if skipped else 0
+    unclosed = [line for line in rows.unclosed if line > first_line]
+    faults = (f"line {line}: a quote is opened and not closed." for line in unclosed)
+    report.reject(source, faults, len(unclosed))
+    if beyond := table.cells.pop(_BEYOND, None):
+        advice = f"Put quotes round a cell that holds {_SEPARATORS[separator]}"
+        table.reject(
+            beyond.rows((beyond.values != "").to_numpy()),
+            lambda row: f"{quoted(beyond[row])} stands past the last column. {advice}",
+        )
+    table.how.append(_SEPARATORS[separator])
+    return table
 
 
-def _quotes_are_regular(text: bytes, separator: str) -> bool:
-    mark = re.escape(separator) if separator != "\t" else r"\t"
-    cell = f'(?:"(?:[^"\\n]|"")*"|[^"\\n{mark}]*)'
-    whole = pl.Series([text]).cast(pl.String)
-    return bool(whole.str.contains(rf"\A(?:{cell}(?:{mark}|\r?\n))*{cell}\z").item())
+def _rows(text: bytes, separator: str) -> _Rows:
+    text, joined, unclosed = with_standard_quotes(text, separator)
+    blank = WHITESPACE + b'"' + separator.encode()
+    filled, lines = count_lines(text, blank)
+    if filled == lines and not joined and not unclosed:
+        return _Rows(text, range(1, lines + 1), unclosed)
+    kept, numbers = filled_lines(text, blank)
+    in_file = numbers + np.searchsorted(joined, numbers)
+    is_whole = ~np.isin(in_file, unclosed)
+    return _Rows(kept[is_whole].joined(b"\n"), in_file[is_whole], unclosed)
 
 
-def _read_by_row(
-    source: str, text: bytes, separator: str, layout: Layout, places: dict[str, int],
-    report: Report,
-) -> Table:  # fmt: skip
-    columns: dict[str, list[str]] = {role: [] for role in places}
-    lines, broken = [], []
-    for line, row in islice(_records(_lines(text.decode()), separator), layout.first_row, None):
-        if row is None:
-            broken.append(line)
-            continue
-        lines.append(line)
-        for role, place in places.items():
-            columns[role].append(row[place] if place < len(row) else "")
-    unclosed = (f"line {line}: a quote is opened and not closed." for line in broken)
-    report.reject(source, unclosed, len(broken))
-    cells = {role: Cells.of(pl.Series(cells, dtype=pl.String)) for role, cells in columns.items()}
-    return Table(source, layout, cells, np.array(lines, np.int64), report)
+def _first_rows(head: bytes, separator: str) -> list[Sequence[str]]:
+    lines = _rows(head, separator).text.split(b"\n", HEAD_ROWS)[:HEAD_ROWS]
+    lines = list(filter(None, lines))
+    bare = (re.sub(b'"[^"]*"', b"", line) for line in lines)
+    widths = [min(line.count(separator.encode()) + 1, MAX_COLUMNS) for line in bare]
+    if not widths:
+        return []
+    frame = _parse(b"\n".join(lines), separator, [pl.String] * max(widths), range(max(widths)))
+    rows = zip(frame.rows(), widths, strict=True)
+    return [[(cell or "").lstrip(" ") for cell in row[:width]] for row, width in rows]
 
 
-def _lines(text: str) -> list[str]:
-    return [line.rstrip("\r") + "\n" for line in text.split("\n")]
-
-
-def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str] | None]]:
-    """Yield each row with its line. A stray quote spoils its own line only, which yields None."""
-    dialect = csv.reader((), delimiter=separator, skipinitialspace=True).dialect
-    at = 0
-    while at < len(lines):
-        row: list[str] | None
-        try:
-            row, used = next(csv.reader(lines[at : at + 1], dialect)), 1
-            if row and row[-1].endswith("\n"):
-                reader = csv.reader(lines[at : at + _MOST_LINES_A_ROW], dialect, strict=True)
-                row, used = next(reader), reader.line_num
-        except csv.Error:
-            row, used = None, 1
-        yield at + 1, row
-        at += used
+def _parse(
+    text: bytes, separator: str, types: list[Any], wanted: Sequence[int], skip_lines: int = 0
+) -> pl.DataFrame:
+    """Read the columns at the `wanted` places, which are also their names."""
+    try:
+        rows = pl.scan_csv(
+            text,
+            has_header=False,
+            separator=separator,
+            quote_char='"' if b'"' in text else None,
+            skip_lines=skip_lines,
+            schema={str(place): kind for place, kind in enumerate(types)},
+            truncate_ragged_lines=True,
+            missing_columns="insert",
+            extra_columns="ignore",
+        )
+        return rows.select(map(str, wanted)).collect()
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise RankwireError(f"it cannot be read as CSV ({cause}).") from None

@@ -8,7 +8,10 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from rankwire import json_text
 from rankwire.errors import RankwireError
+from rankwire.json_text import MALFORMED
+from rankwire.lines import filled_lines
 from rankwire.readers.columns import HEAD_ROWS, find_layout
 from rankwire.readers.events import Events, are_events, read_events
 from rankwire.readers.header import MAX_COLUMNS
@@ -17,7 +20,6 @@ from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report
 from rankwire.readers.table import Cells, Table
 
-_MALFORMED = (msgspec.DecodeError, RecursionError)
 _DEEPEST = 3
 Path = tuple[str, ...]
 
@@ -27,9 +29,11 @@ def read_json(
 ) -> Listing | Events:
     if b"NaN" in text:  # Python's json module writes it for a blank.
         text = re.sub(rb'(?<!\\)(":\s*)NaN\b', rb"\1null", text)
+    if b"\\ud" in text or b"\\uD" in text:  # Half of a surrogate pair is no character.
+        text = json_text.masked(text).replace(b"\xff" * 6, rb"\ufffd")
     try:
         whole = msgspec.json.decode(text, type=list[msgspec.Raw] | dict[str, msgspec.Raw])
-    except _MALFORMED as error:
+    except MALFORMED as error:
         records, places = _lines(text, error)
         unit = "line"
     else:
@@ -50,9 +54,8 @@ def read_json(
 
 def _lines(text: bytes, error: Exception) -> tuple[list[bytes], list[int]]:
     """Split JSON Lines, or raise for what is one broken document."""
-    lines = text.split(b"\n")
-    places = [place for place, line in enumerate(lines, 1) if line.strip()]
-    records = [lines[place - 1] for place in places]
+    lines, numbers = filled_lines(text)
+    records, places = list(lines), numbers.tolist()
     whole = [record for record in records[:HEAD_ROWS] if isinstance(_parsed(record), dict | list)]
     if 2 * len(whole) < len(records[:HEAD_ROWS]) or records[0].strip() in (b"[", b"{"):
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
@@ -106,7 +109,7 @@ def _table(
 def _parsed(record: bytes) -> Any:
     try:
         return msgspec.json.decode(record)
-    except _MALFORMED:
+    except MALFORMED:
         return None
 
 

@@ -31,17 +31,18 @@ def read_source(
         return read_listing(read_binary(name, data, options, report), options)
 
     text, encoding = sources.as_utf8(data, options.encoding)
-    if not _SOMETHING.search(text):
+    if not (first := _SOMETHING.search(text)):
         raise RankwireError("it is empty.")
-    if _PAGE.match(text):
+    head = text[first.start() : first.start() + _HEAD_BYTES]
+    if _PAGE.match(head):
         raise RankwireError(
             "it is a web page or XML. Save its table as CSV, or link to the raw file."
         )
-    if start := _JSON.match(text, 0, _HEAD_BYTES):
+    if start := _JSON.match(head):
         from rankwire.readers.documents import read_json
 
-        return read_json(name, _from(text, start.start(1)), options, report, now)
-    if _PGN.search(text, 0, _HEAD_BYTES):
+        return read_json(name, _from(text, first.start() + start.start(1)), options, report, now)
+    if _PGN.search(head):
         from rankwire.readers.pgn import read_pgn
 
         table = read_pgn(name, text, report)

@@ -96,20 +96,20 @@ def _skip_other_rows(table: Table) -> None:
     """Leave out empty rows, repeats of the header, lone cells such as "Playoffs", and byes."""
     header = {key(name) for name in table.layout.header}
     names = pl.Series([name.strip().lower() for name in table.layout.header if name]).implode()
-    suspects = []
+    suspect = np.zeros(len(table), np.bool_)
     for side in ("home", "away"):
         values = table.cells[side].values
         marked = (values == "") | values.str.contains("^:?-{3,}:?$")
         marked |= values.str.to_lowercase().is_in(_NOBODY)
         if table.layout.first_row:
             marked |= values.str.to_lowercase().is_in(names)
-        suspects.append(table.cells[side].rows(marked.to_numpy()))
-    rows = np.union1d(*suspects)
+        suspect[table.cells[side].rows(marked.to_numpy())] = True
+    rows = np.flatnonzero(suspect)
     if not len(rows):
         return
     found = {role: cells.take(rows) for role, cells in table.cells.items()}
     keys = {role: np.array(list(map(key, cells.values)), object) for role, cells in found.items()}
-    filled = np.sum([found[role].spread(keys[role] != "") for role in found], axis=0)
+    filled = sum(found[role].spread(keys[role] != "").view(np.int8) for role in found)
     repeats, in_place = np.ones(len(rows), np.bool_), np.ones(len(rows), np.bool_)
     for role, cells in found.items():
         repeats &= cells.spread(np.array([each in header for each in keys[role]]))
