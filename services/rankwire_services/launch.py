@@ -16,7 +16,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from rankwire.errors import RankwireError
-from rankwire_services.runtime.config import Config
+from rankwire_services.config import Config
 
 if TYPE_CHECKING:
     from rankwire_services.runtime.context import Context

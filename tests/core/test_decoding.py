@@ -11,7 +11,7 @@ from rankwire.limits import MAX_DEPTH, MAX_RECORD_BYTES
 from rankwire.ratings import ledger
 from rankwire.ratings.league import League
 from rankwire.times import BAD_TIME, NO_TIME, parse_time, parse_times
-from rankwire_services.runtime.messages import arrays
+from rankwire_services.log.messages import arrays
 from tests.core.feeds import NOW_MS, S, batch, decoded, game, ratings, settings, team
 from tests.fuzz import events as fuzz
 

@@ -10,7 +10,7 @@ import yaml
 
 from deploy.grafana.generate import dashboards
 from rankwire import limits
-from rankwire_services.runtime.config import Config
+from rankwire_services.config import Config
 from tests.deploy.compose import ROOT, SECRETS, read_compose, services
 
 SETTINGS = {field.encode_name for field in msgspec.structs.fields(Config)} | {"RANKWIRE_URL"}

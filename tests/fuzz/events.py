@@ -14,7 +14,7 @@ import orjson
 from rankwire.encoding import export
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import METHODS, rank
-from rankwire_services.runtime.messages import arrays, dead_letter
+from rankwire_services.log.messages import arrays, dead_letter
 from rankwire_services.store import chunks
 from tests.core import feeds
 

@@ -1,7 +1,7 @@
 """A gateway on real Kafka and Redis, with the processor as another process."""
 
 from rankwire.limits import MAX_RECORD_BYTES
-from rankwire_services.runtime.log import shard_of
+from rankwire_services.log.protocol import shard_of
 from tests.gateway.api import League, client, detail, first
 from tests.servers import Redis, Stack, eventually
 

@@ -10,8 +10,8 @@ from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 from confluent_kafka import TopicPartition
 
 from rankwire.errors import RankwireError
-from rankwire_services.runtime import config
-from rankwire_services.runtime.log import shard_of
+from rankwire_services import config
+from rankwire_services.log.protocol import shard_of
 from tests.core import feeds
 from tests.core.feeds import DELETE, S, game
 from tests.pipeline.outputs import current_ranking, published

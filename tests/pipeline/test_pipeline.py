@@ -10,7 +10,7 @@ import orjson
 import pytest
 from confluent_kafka.admin import ConfigResource
 
-from rankwire_services.runtime.log import shard_of
+from rankwire_services.log.protocol import shard_of
 from rankwire_services.store.commit import SCRIPT_MEMBERS
 from tests.core import feeds
 from tests.core.feeds import DELETE, S, game, void

@@ -7,8 +7,8 @@ import pytest
 
 from rankwire.encoding import export
 from rankwire.ratings.league import League
+from rankwire_services.config import Config
 from rankwire_services.processor.owned import OwnedLeague
-from rankwire_services.runtime.config import Config
 from rankwire_services.store import chunks, connection
 from rankwire_services.store import commit as commits
 from rankwire_services.store.commit import Commit

@@ -9,7 +9,7 @@ import pytest
 from confluent_kafka import OFFSET_BEGINNING, KafkaException, TopicPartition
 from redis import RedisError
 
-from rankwire_services.runtime.log import shard_of
+from rankwire_services.log.protocol import shard_of
 from tests.core import feeds, reference
 
 BAD = "bad-on-purpose"

@@ -37,8 +37,8 @@ def up(
     from msgspec.structs import replace
     from platformdirs import user_data_path
 
+    from rankwire_services import config as configuration
     from rankwire_services import launch
-    from rankwire_services.runtime import config as configuration
     from rankwire_services.runtime.embedded import embedded_redis
 
     config, redis, where = configuration.load(), None, "Kafka and Redis"
@@ -52,10 +52,10 @@ def up(
             where = str(directory)
         listener = stack.enter_context(launch.listen(host, port, guard=config))
 
-        from rankwire_services.runtime import logs
+        from rankwire_services.runtime import logging_setup
         from rankwire_services.runtime.context import Context
 
-        logs.configure(config.log_level or "warning")
+        logging_setup.configure(config.log_level or "warning")
         context = Context(config)
         if redis:
             redis.on_failure = context.stopping.set
@@ -83,9 +83,9 @@ def serve(
     """Run one service on Kafka and Redis. Start as many of each as you need."""
     import structlog
 
+    from rankwire_services import config as configuration
     from rankwire_services import launch
-    from rankwire_services.runtime import config as configuration
-    from rankwire_services.runtime import logs
+    from rankwire_services.runtime import logging_setup
     from rankwire_services.runtime.context import Context
 
     config, is_gateway = configuration.load(), service == Service.gateway
@@ -94,7 +94,7 @@ def serve(
             "Set RANKWIRE_KAFKA (host:port,…) and RANKWIRE_REDIS (a URL). "
             "To run without them, use `rankwire up`."
         )
-    logs.configure(config.log_level or "info")
+    logging_setup.configure(config.log_level or "info")
     port = (PORT if is_gateway else 0) if port is None else port
     with launch.listen(host, port, guard=config if is_gateway else None) as listener:
         logger = structlog.get_logger().bind(service=str(service), url=_url(listener))

@@ -9,7 +9,7 @@ from litestar.datastructures import Headers
 from litestar.exceptions import NotAuthorizedException
 from litestar.handlers import BaseRouteHandler
 
-from rankwire_services.runtime.config import Config
+from rankwire_services.config import Config
 
 Connection = ASGIConnection[Any, Any, Any, Any]
 

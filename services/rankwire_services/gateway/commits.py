@@ -2,8 +2,8 @@
 
 import asyncio
 
+from rankwire_services.errors import OUTAGES
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.errors import OUTAGES
 
 _WAIT_SECONDS = 0.2
 

@@ -14,9 +14,9 @@ from rankwire.errors import NotFoundError, RankwireError
 from rankwire.forecasts import Forecaster
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import Method
+from rankwire_services.errors import OUTAGES
 from rankwire_services.gateway.problems import UnavailableError
 from rankwire_services.gateway.tables import Table
-from rankwire_services.runtime.errors import OUTAGES
 from rankwire_services.store.chunks import NO_LINK
 from rankwire_services.store.layout import Head, ShardState
 from rankwire_services.store.replica import Replica, Synced

@@ -40,7 +40,7 @@ from rankwire_services.gateway.problems import UnavailableError
 from rankwire_services.gateway.responses import GamePage, LeagueDetail, Matchup, RankingPage, Team
 from rankwire_services.gateway.subscriptions import View
 from rankwire_services.gateway.tables import methods, page
-from rankwire_services.store.verify import Verdict, verify
+from rankwire_services.gateway.verify import Verdict, verify
 
 MAX_SUBSCRIBERS = 10_000
 _SMALL_PAGE = 200

@@ -13,7 +13,7 @@ from litestar.typing import FieldDefinition
 from rankwire_services.gateway import problems
 from rankwire_services.gateway.responses import GameChange, Problem
 from rankwire_services.gateway.schemas import Events, components
-from rankwire_services.runtime.messages import Update
+from rankwire_services.log.messages import Update
 
 _REFERENCE = "#/components/schemas/{name}"
 _TEXT = {"schema": {"type": "string"}}

@@ -14,8 +14,8 @@ from rankwire_services.gateway.responses import (
     LeagueSummary,
     Status,
 )
+from rankwire_services.log.protocol import Records, Topic
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.log import Records, Topic
 
 PAGE_BYTES = 4 << 20
 """A page of dead letters ends with the one that takes it past this."""

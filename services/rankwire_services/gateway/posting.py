@@ -17,10 +17,10 @@ from rankwire.ratings.arrays import Ints
 from rankwire_services.gateway.commits import Commits
 from rankwire_services.gateway.problems import UnavailableError
 from rankwire_services.gateway.responses import Accepted, Rejection
+from rankwire_services.log.messages import RECEIPT_HEADER, arrays, dead_letter
+from rankwire_services.log.protocol import Outgoing, Topic
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.log import Outgoing, Topic
-from rankwire_services.runtime.messages import RECEIPT_HEADER, arrays, dead_letter
 
 MAX_BODY_BYTES = 16 << 20
 WAIT_SECONDS = 120

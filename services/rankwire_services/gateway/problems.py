@@ -11,8 +11,8 @@ from litestar.exceptions import HTTPException, ValidationException
 
 from rankwire.errors import NotFoundError, RankwireError
 from rankwire.ratings.solver import ConvergenceError
+from rankwire_services.errors import OUTAGES, FatalError, LogUnavailableError
 from rankwire_services.gateway.responses import Problem
-from rankwire_services.runtime.errors import OUTAGES, FatalError, LogUnavailableError
 from rankwire_services.store.replica import CorruptError
 
 MEDIA_TYPE = "application/problem+json"

@@ -13,8 +13,8 @@ import orjson
 
 from rankwire.events import Event
 from rankwire_services.gateway.responses import RankingPage
-from rankwire_services.runtime.log import Topic
-from rankwire_services.runtime.messages import Rebuild, Update
+from rankwire_services.log.messages import Rebuild, Update
+from rankwire_services.log.protocol import Topic
 
 Events = Event | list[Event]
 _RECORDS = {

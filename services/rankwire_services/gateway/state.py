@@ -12,12 +12,12 @@ from cachetools import TTLCache
 
 from rankwire.errors import NotFoundError, RankwireError
 from rankwire.events import check_league
+from rankwire_services.errors import OUTAGES
 from rankwire_services.gateway.commits import Commits
 from rankwire_services.gateway.copies import Copy
 from rankwire_services.gateway.subscriptions import Channel
 from rankwire_services.gateway.tables import Table
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.errors import OUTAGES
 
 IDLE_SECONDS = 300
 """After this, a league that nobody reads is let go."""

@@ -18,12 +18,12 @@ from cachetools import LRUCache
 
 from rankwire.ratings.ranking import Method
 from rankwire.ratings.solver import ConvergenceError
+from rankwire_services.errors import OUTAGES
 from rankwire_services.gateway import games, metrics
 from rankwire_services.gateway.commits import Signal
 from rankwire_services.gateway.copies import REST, Copy
 from rankwire_services.gateway.tables import Table, methods, page
-from rankwire_services.runtime.errors import OUTAGES
-from rankwire_services.runtime.messages import Update
+from rankwire_services.log.messages import Update
 from rankwire_services.store.replica import Synced
 
 HEARTBEAT_SECONDS = 5.0

@@ -16,11 +16,11 @@ from typing import Any
 import faust
 from faust.app.base import BootStrategy
 
+from rankwire_services.log.protocol import Fetch
 from rankwire_services.processor.processor import Processor
 from rankwire_services.processor.rebuilds import Rebuilds
 from rankwire_services.processor.watch import Watch
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.log import Fetch
 
 _WATCH_SECONDS = 1.0
 

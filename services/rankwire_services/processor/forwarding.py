@@ -10,8 +10,8 @@ import numpy as np
 
 from rankwire.events import INDEX_BITS, Stamp
 from rankwire.ratings.games import Batch
-from rankwire_services.runtime.log import Outgoing, Records, Topic
-from rankwire_services.runtime.messages import STAMPS_HEADER, arrays
+from rankwire_services.log.messages import STAMPS_HEADER, arrays
+from rankwire_services.log.protocol import Outgoing, Records, Topic
 
 _STAMP = np.dtype(("<i8", 2))
 

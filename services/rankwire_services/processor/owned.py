@@ -9,9 +9,9 @@ import msgspec
 from rankwire.ratings.arrays import Bytes
 from rankwire.ratings.games import Batch
 from rankwire.ratings.league import League
+from rankwire_services.errors import OUTAGES, FatalError
+from rankwire_services.log.messages import Update
 from rankwire_services.runtime import metrics
-from rankwire_services.runtime.errors import OUTAGES, FatalError
-from rankwire_services.runtime.messages import Update
 from rankwire_services.store import chunks
 from rankwire_services.store.chunks import CHUNK_ROWS, NO_LINK, Packer
 from rankwire_services.store.commit import Commit

@@ -11,13 +11,13 @@ from copy import copy
 
 import structlog
 
+from rankwire_services.log.protocol import Fetch, Topic
 from rankwire_services.processor.owned import LeagueError
 from rankwire_services.processor.rebuilds import Version
 from rankwire_services.processor.shard import Shard
 from rankwire_services.processor.watch import Progress
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.log import Fetch, Topic
 
 _IDLE_SECONDS = 0.05
 _BATCH_SECONDS = (0.25, 4.0)

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import msgspec
 
 from rankwire.ratings.ranking import METHODS
+from rankwire_services.log.messages import Rebuild
+from rankwire_services.log.protocol import Log, Outgoing, Topic
 from rankwire_services.runtime import metrics
-from rankwire_services.runtime.log import Log, Outgoing, Topic
-from rankwire_services.runtime.messages import Rebuild
 
 _RETRY_SECONDS = 3.0
 _READ_SECONDS = 0.5

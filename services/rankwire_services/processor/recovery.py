@@ -2,9 +2,9 @@
 
 import structlog
 
+from rankwire_services.errors import FatalError
+from rankwire_services.log.protocol import Topic
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.errors import FatalError
-from rankwire_services.runtime.log import Topic
 from rankwire_services.store.commit import Commit
 from rankwire_services.store.layout import ShardState
 

@@ -15,13 +15,13 @@ from rankwire.ratings.arrays import Bytes, Ints
 from rankwire.ratings.games import Batch
 from rankwire.ratings.league import League
 from rankwire.ratings.ledger import OUTCOMES, REJECTED, REPEAT, STALE
+from rankwire_services.log.messages import RECEIPT_HEADER, dead_letter
+from rankwire_services.log.protocol import Outgoing, Records, Topic
 from rankwire_services.processor.forwarding import OriginalStamps, forwards
 from rankwire_services.processor.owned import LeagueError, OwnedLeague
 from rankwire_services.processor.recovery import other_log, recover
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.log import Outgoing, Records, Topic
-from rankwire_services.runtime.messages import RECEIPT_HEADER, dead_letter
 from rankwire_services.store.commit import SCRIPT_MEMBERS, Commit
 from rankwire_services.store.layout import Receipt, ShardState
 

@@ -4,10 +4,10 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from rankwire_services.log.protocol import Topic
 from rankwire_services.processor.recovery import check_log
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.log import Topic
 from rankwire_services.store.layout import ShardState
 
 

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 import structlog
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
+from rankwire_services.config import Config
+from rankwire_services.errors import OUTAGES, FatalError
+from rankwire_services.log.kafka_log import KafkaLog
+from rankwire_services.log.protocol import Log
+from rankwire_services.log.stream_log import StreamLog
 from rankwire_services.runtime import metrics
-from rankwire_services.runtime.config import Config
-from rankwire_services.runtime.errors import OUTAGES, FatalError
-from rankwire_services.runtime.kafka_log import KafkaLog
-from rankwire_services.runtime.log import Log
-from rankwire_services.runtime.stream_log import StreamLog
 from rankwire_services.store.connection import connect
 from rankwire_services.store.store import Store
 

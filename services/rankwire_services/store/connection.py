@@ -7,8 +7,8 @@ from redis.backoff import NoBackoff
 from redis.exceptions import AuthenticationError
 from redis.retry import Retry
 
-from rankwire_services.runtime.config import Config
-from rankwire_services.runtime.errors import FatalError
+from rankwire_services.config import Config
+from rankwire_services.errors import FatalError
 
 
 class _Cluster:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from rankwire_services.runtime.errors import FatalError
+from rankwire_services.errors import FatalError
 
 FORMAT = 1
 

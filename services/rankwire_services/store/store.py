@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from rankwire_services.runtime.config import Config
-from rankwire_services.runtime.errors import FatalError
-from rankwire_services.runtime.log import shard_of
+from rankwire_services.config import Config
+from rankwire_services.errors import FatalError
+from rankwire_services.log.protocol import shard_of
 from rankwire_services.store import connection
 from rankwire_services.store.commit import Commit
 from rankwire_services.store.layout import (

@@ -7,11 +7,11 @@ from rankwire.forecasts import elo_log_loss
 from rankwire.limits import MAX_RECORD_BYTES
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import METHODS, Method, Ranking, rank
+from rankwire_services.errors import FatalError
+from rankwire_services.log.messages import Rebuild
+from rankwire_services.log.protocol import Outgoing, Topic
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.errors import FatalError
-from rankwire_services.runtime.log import Outgoing, Topic
-from rankwire_services.runtime.messages import Rebuild
 from rankwire_services.store.replica import Replica
 
 PUBLISHED_TEAMS = 1000

@@ -7,9 +7,9 @@ from contextlib import closing, suppress
 import msgspec
 from cachetools import TTLCache
 
+from rankwire_services.log.messages import Rebuild
+from rankwire_services.log.protocol import Fetch, Topic
 from rankwire_services.runtime.context import Context
-from rankwire_services.runtime.log import Fetch, Topic
-from rankwire_services.runtime.messages import Rebuild
 from rankwire_services.worker.publisher import Publisher
 
 _IDLE_SECONDS = 3600

@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 from redis import Redis
 
-from rankwire_services.runtime.config import Config
-from rankwire_services.runtime.log import Fetch, Outgoing, Records, Topic
+from rankwire_services.config import Config
+from rankwire_services.log.protocol import Fetch, Outgoing, Records, Topic
 
 _FETCH_RECORDS = 32
 _KEPT = {Topic.UPDATES: 100, Topic.DEAD_LETTERS: 100_000}

@@ -19,8 +19,8 @@ from confluent_kafka import (
     TopicPartition,
 )
 
-from rankwire_services.runtime.errors import FatalError, LogUnavailableError
-from rankwire_services.runtime.log import Fetch, Headers, Records
+from rankwire_services.errors import FatalError, LogUnavailableError
+from rankwire_services.log.protocol import Fetch, Headers, Records
 
 TIMEOUT_SECONDS = 4
 _FETCH_RECORDS = 4096

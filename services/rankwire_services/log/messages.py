@@ -11,7 +11,7 @@ from rankwire.encoding import encode
 from rankwire.limits import MAX_RECORD_BYTES
 from rankwire.ratings.arrays import Floats
 from rankwire.ratings.texts import Texts
-from rankwire_services.runtime.log import Outgoing, Topic
+from rankwire_services.log.protocol import Outgoing, Topic
 
 RECEIPT_HEADER = "rankwire-receipt"
 """On an event record: leave a count of its outcomes in the store."""

@@ -12,7 +12,7 @@ import orjson
 from rankwire.ratings.games import Batch
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import METHODS, Method, Ranking, rank
-from rankwire_services.runtime.log import Topic
+from rankwire_services.log.protocol import Topic
 from rankwire_services.store.replica import Replica
 
 if TYPE_CHECKING:

@@ -19,10 +19,10 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
-from rankwire_services.runtime.config import Config
-from rankwire_services.runtime.errors import FatalError, LogUnavailableError
-from rankwire_services.runtime.kafka_reader import TIMEOUT_SECONDS, KafkaReader, kafka_errors
-from rankwire_services.runtime.log import Outgoing, Records, Topic
+from rankwire_services.config import Config
+from rankwire_services.errors import FatalError, LogUnavailableError
+from rankwire_services.log.kafka_reader import TIMEOUT_SECONDS, KafkaReader, kafka_errors
+from rankwire_services.log.protocol import Outgoing, Records, Topic
 
 _MIB = 1 << 20
 _DAY_MS = 86_400_000

@@ -1,0 +1,1 @@
+"""The log that the services talk through: Kafka, or Redis streams when embedded."""
