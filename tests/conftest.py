@@ -1,7 +1,10 @@
 """Fixtures that every test may use. The servers behind them are in `tests.servers`."""
 
+import http.server
 import os
 import shutil
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -60,6 +63,38 @@ def embedded(tmp_path_factory):
     """One running `rankwire up` that all tests share, each with league names of its own."""
     with Embedded(tmp_path_factory.mktemp("embedded") / "data") as server:
         yield server
+
+
+@pytest.fixture
+def site():
+    """A web server that gives each of `replies` once, and then `body`.
+
+    That may be a function from the request to a status, headers and a body.
+    """
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.times.append(time.monotonic())
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            usual = server.body(self) if callable(server.body) else (200, {}, server.body)
+            status, headers, body = server.replies.pop(0) if server.replies else usual
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_POST = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.replies, server.times, server.body = [], [], b""
+        server.url = f"http://127.0.0.1:{server.server_port}/scores"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,6 +1,7 @@
 """The services' settings, read from RANKWIRE_* variables and checked at start."""
 
 import os
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -23,6 +24,16 @@ _Prefix = Annotated[
     ),
 ]
 
+_OFFSETS = r"[0-9]{1,5}:[0-9]{1,18}(-[0-9]{1,18})?"
+_Records = Annotated[
+    str,
+    Meta(
+        pattern=rf"^({_OFFSETS}(, *{_OFFSETS})*)?\Z",
+        description="PARTITION:OFFSET or PARTITION:FIRST-LAST, separated by commas",
+    ),
+]
+_LIBRDKAFKA = "RANKWIRE_LIBRDKAFKA_"
+
 
 class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.upper()}"):
     kafka: str | None = None
@@ -34,6 +45,8 @@ class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.u
     kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
     kafka_username: str | None = None
     kafka_password: str | None = None
+    librdkafka: dict[str, str] = {}
+    """Further client settings, each from a variable such as RANKWIRE_LIBRDKAFKA_SASL_MECHANISM."""
     replication_factor: Annotated[int, Meta(ge=1, le=32)] | None = None
     """For topics that Rankwire creates. By default, the broker's own default."""
     redis: _RedisUrl | None = None
@@ -44,6 +57,9 @@ class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.u
     rebuild_seconds: Annotated[float, Meta(ge=0.01, le=86_400)] = 1.0
     session_seconds: Annotated[float, Meta(ge=1, le=300)] = 10.0
     accept_truncated_log: bool = False
+    accept_finite_retention: bool = False
+    skip_records: _Records = ""
+    """Records of the events topic to pass over, such as `3:1200,7:50-60`."""
     log_level: Literal["debug", "info", "warning", "error"] | None = None
     token: str | None = None
     private_reads: bool = False
@@ -53,12 +69,20 @@ class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.u
     def __repr__(self) -> str:
         return "Config(…)"  # It holds secrets.
 
+    def skipped(self, partition: int) -> list[range]:
+        """The offsets of one partition that `skip_records` names, in order."""
+        found = re.findall(r"(\d+):(\d+)-?(\d*)", self.skip_records)
+        spans = sorted((int(a), int(b or a)) for number, a, b in found if int(number) == partition)
+        return [range(first, last + 1) for first, last in spans]
 
-def load(environment: Mapping[str, str] = os.environ) -> Config:
+
+def load(environment: Mapping[str, str] = os.environ, *, needs_redis: bool = True) -> Config:
     """Raises RankwireError, naming the variable but not its value, which may be a secret."""
     given = {name: value.strip() for name, value in environment.items() if value.strip()}
     fields = {field.encode_name: field for field in msgspec.structs.fields(Config)}
     for name, value in given.items():
+        if name.startswith(_LIBRDKAFKA):
+            continue  # librdkafka checks its own.
         if name in fields:
             try:
                 msgspec.convert(value, fields[name].type, strict=False)
@@ -67,8 +91,13 @@ def load(environment: Mapping[str, str] = os.environ) -> Config:
         # Not every unknown name: Kubernetes makes up its own, such as RANKWIRE_SERVICE_HOST.
         elif name.startswith("RANKWIRE_") and get_close_matches(name, fields, cutoff=0.92):
             raise unknown("setting", name, fields)
-    config = msgspec.convert(given, Config, strict=False)
-    if bool(config.kafka) != bool(config.redis):
+    client = {
+        name.removeprefix(_LIBRDKAFKA).lower().replace("_", "."): value
+        for name, value in given.items()
+        if name.startswith(_LIBRDKAFKA)
+    }
+    config = msgspec.convert(given | {"RANKWIRE_LIBRDKAFKA": client}, Config, strict=False)
+    if needs_redis and bool(config.kafka) != bool(config.redis):
         raise RankwireError("Set both RANKWIRE_KAFKA and RANKWIRE_REDIS, or neither.")
     sasl = (config.kafka_sasl_mechanism, config.kafka_username, config.kafka_password)
     if any(sasl) and not all(sasl):

@@ -1,4 +1,4 @@
-"""The two ways in which servers fail a service. Neither is ever the fault of an event."""
+"""The ways in which servers fail a service. None is ever the fault of an event."""
 
 from redis.exceptions import RedisClusterException, RedisError
 
@@ -11,6 +11,16 @@ class LogUnavailableError(Exception):
 
 class FatalError(RankwireError):
     """Going on would lose data or give wrong ratings. The service stops, and says why."""
+
+
+class CorruptError(RankwireError):
+    """One league's stored data cannot be read. The other leagues go on."""
+
+    def __init__(self, league: str) -> None:
+        super().__init__(
+            f"What Redis holds of {league} is damaged. Rebuild Redis from Kafka, "
+            "or delete the league and feed it again."
+        )
 
 
 OUTAGES = (LogUnavailableError, RedisError, RedisClusterException)

@@ -94,6 +94,7 @@ def _prepare(context: "Context") -> None:
     gc.freeze()
     gc.set_threshold(10_000, 20, 100)
     context.prepare()
+    context.follow_failovers()
 
 
 def _once_prepared(context: "Context", job: Callable[[], None]) -> None:

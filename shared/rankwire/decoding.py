@@ -70,7 +70,12 @@ class Decoded:
     """By league."""
     rejects: list[Reject]
     _parsed: "_Parsed"
+    _appended: Ints
     _positions: Ints
+
+    def stamp(self, reject: Reject) -> Stamp:
+        at = reject.record
+        return Stamp(int(self._appended[at]), int(self._positions[at]) + (reject.index or 0))
 
     def original(self, reject: Reject) -> bytes:
         """The bytes of a rejected record, or element."""
@@ -99,18 +104,22 @@ class Decoded:
         return zip(records.tolist(), (positions - self._positions[records]).tolist(), strict=True)
 
 
-def decode(records: Sequence[bytes], appended: Ints, positions: Ints) -> Decoded:
+def decode(
+    records: Sequence[bytes], appended: Ints, positions: Ints, sent: Ints | None = None
+) -> Decoded:
     """Read records that each hold an event or an array of events. Never raises for bad input.
 
     `appended` and `positions`, which ascend, are the records' Stamps. An element adds its index.
+    `sent` is when each was sent, in epoch milliseconds, where that is not the time in its stamp.
     """
+    sent = appended >> PARTITION_BITS if sent is None else sent
     parsed = _Parsed(records)
     record, index = parsed.origins()
     stamps = appended[record], positions[record] + np.maximum(index, 0)
     games = _columns(parsed.games, *stamps)
-    _, reasons = games.checked(now=(stamps[0] >> PARTITION_BITS) * 1000)
+    _, reasons = games.checked(now=sent[record] * 1000)
 
-    decoded = Decoded({}, parsed.rejects, parsed, positions)
+    decoded = Decoded({}, parsed.rejects, parsed, appended, positions)
     for league, rows in _by_league([game.league for game in parsed.games], without=list(reasons)):
         if reason := _league_fault(league):
             reasons.update(dict.fromkeys(rows.tolist(), reason))

@@ -21,13 +21,13 @@ MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _split_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _split_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 _QUOTE, _BACKSLASH, _COMMA, _NEWLINE, _SPACE = b'"\\,\n '
-_OPEN_ARRAY, _CLOSE_ARRAY, _OPEN_OBJECT, _CLOSE_OBJECT = b"[]{}"
+_OPEN_ARRAY, _OPEN_OBJECT, _CLOSE_OBJECT = b"[{}"
 _U, _ZERO, _NINE, _A, _F = b"u09af"
 _NOT_UTF8 = 0xFF
 
 
 class Size(NamedTuple):
-    """What a text would cost to parse. Each count is exact up to the text's first fault."""
+    """What a text would cost to parse. The counts hold as far as the text is valid."""
 
     depth: int
     commas: int
@@ -86,21 +86,21 @@ def _string_end(data: Bytes, at: int) -> int:
 
 @inlined
 def _nesting_step(byte: int) -> int:
-    opens = byte == _OPEN_ARRAY or byte == _OPEN_OBJECT
-    return 1 if opens else -1 if byte == _CLOSE_ARRAY or byte == _CLOSE_OBJECT else 0  # noqa: SIM109
+    brace = byte | 0x20  # A square bracket differs from a curly one in this bit only.
+    return 1 if brace == _OPEN_OBJECT else -1 if brace == _CLOSE_OBJECT else 0
 
 
 @kernel
 def _measure(data: Bytes) -> tuple[int, int, int]:
     at = depth = deepest = commas = events = 0
-    in_array = in_number = False
+    in_array = in_word = False
     event_due = False  # The next value is an element of an array at the top level.
     while at < len(data):
         byte = data[at]
         step = _nesting_step(byte)
+        is_word = byte > _SPACE and step == 0 and byte != _QUOTE
         if byte > _SPACE:
-            continues = in_number and _ZERO <= byte <= _NINE
-            if depth == 0 and not continues:
+            if depth == 0 and not (in_word and is_word):
                 in_array = byte == _OPEN_ARRAY
                 events += not in_array
             events += event_due and step >= 0
@@ -108,7 +108,7 @@ def _measure(data: Bytes) -> tuple[int, int, int]:
             commas += byte == _COMMA
             depth = max(depth + step, 0)
             deepest = max(deepest, depth)
-        in_number = _ZERO <= byte <= _NINE
+        in_word = is_word
         at = (_string_end(data, at) if byte == _QUOTE else at) + 1
     return deepest, commas, events
 

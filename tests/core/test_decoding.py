@@ -1,18 +1,21 @@
 """Each record is judged alone, and a bad one says why."""
 
+import json
 from datetime import UTC, datetime, timedelta, timezone
 
+import numpy as np
 import orjson
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rankwire import json_text
 from rankwire.limits import MAX_DEPTH, MAX_RECORD_BYTES
 from rankwire.ratings import ledger
 from rankwire.ratings.league import League
 from rankwire.times import BAD_TIME, NO_TIME, parse_time, parse_times
 from rankwire_services.log.messages import arrays
-from tests.core.feeds import NOW_MS, S, batch, decoded, game, ratings, settings, team
+from tests.core.feeds import DELETE, NOW_MS, S, batch, decoded, game, ratings, settings, team
 from tests.fuzz import events as fuzz
 
 GOOD = game(1, "A", "B")
@@ -56,6 +59,10 @@ BAD = [
     (team("A", rating=1e300), "rating"),
     (settings(elo={"kk": 1}), 'Did you mean "elo.k"'),
     ({"type": "delete", "league": "*"}, "a-z 0-9"),
+    (DELETE | {"team": "p1"}, "may not carry team. To take out one game, send"),
+    (DELETE | {"game_id": 1, "name": None}, "may not carry game_id, name"),
+    (orjson.dumps(GOOD).replace(b'"A"', rb'"A\ud83d"'), "half of a surrogate pair"),
+    (nested(5000), "nested over"),
     (7, "Expected `object`"),
     (nested(MAX_DEPTH + 1), "nested over"),
 ]
@@ -96,8 +103,9 @@ def test_broken_records_do_not_fuse_into_a_valid_one():
         without("home_score", "away_score") | {"result": "draw"},
         {"league": "x", "game_id": 1, "status": "void"},
         nested(MAX_DEPTH),
+        orjson.dumps(GOOD)[:-1] + rb',"note":"Ana \ud83d \\ud83d \ude00 \ud83d\ude00"}',
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_events_at_the_edge_of_the_rules_are_taken(event):
     assert len(batch([event, [], b"[%b]" % (event if type(event) is bytes else b"")])) >= 1
@@ -165,3 +173,25 @@ def test_past_a_leagues_limits_only_what_is_new_is_refused(monkeypatch):
 
 def test_mutated_records_are_taken_or_rejected_and_never_raise():
     assert fuzz.run(seed=1, keep_going=lambda count: count < 10_000) >= 10_000
+
+
+def test_half_a_surrogate_pair_in_an_unread_field_changes_nothing():
+    events = [game(1, "A", "B", note="Ana \ud83d"), team("A", name="😀", note="\ude00"), S[1]]
+    result = decoded([json.dumps(events).encode()])
+    assert not result.rejects and result.batches["x"].directives[0][1].name == "😀"
+    kept = result.originals(np.sort(result.batches["x"].stamps()[:, 1]))
+    assert [json.loads(bytes(each)) for each in kept] == events
+
+
+JSON = st.recursive(
+    st.none() | st.integers() | st.text('a",[{\\\ud83d\ude00'),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text("]},"), inner),
+    max_leaves=8,
+)
+
+
+@given(st.lists(JSON), st.sampled_from([None, 1]))
+def test_a_text_is_split_as_pythons_own_parser_reads_it(values, indent):
+    text = json.dumps(values, indent=indent).encode()
+    assert [json.loads(bytes(each)) for each in json_text.elements(text)] == json.loads(text)
+    assert json_text.measure(text).events == len(values)

@@ -52,9 +52,10 @@ def test_the_compose_file_sets_only_settings_that_exist():
 
 def test_the_manual_has_a_row_for_each_setting_and_names_no_other():
     rows = "".join(re.findall(r"^\| `RANKWIRE_[^|]+", MANUAL.read_text(), re.M))
-    assert set(re.findall(r"RANKWIRE_\w+", rows)) == SETTINGS
+    variable = r"RANKWIRE_LIBRDKAFKA|RANKWIRE_\w+"
+    assert set(re.findall(variable, rows)) == SETTINGS
     pages = MANUAL.read_text() + (ROOT / "docs/runbook.md").read_text()
-    assert set(re.findall(r"RANKWIRE_\w+", pages)) == SETTINGS
+    assert set(re.findall(variable, pages)) == SETTINGS
 
 
 def test_the_manual_states_each_limit():

@@ -108,7 +108,9 @@ def test_a_producer_on_the_host_reaches_the_ratings(composed):
 
 def test_the_demo_plays_a_league_that_verifies(composed):
     eventually(lambda: '"simulated"' in composed.get("gateway", 7400, "/v1/leagues").text)
-    eventually(lambda: composed.rankwire("verify", "sec").returncode == 0)
+    for league in ("sec", "simulated"):
+        eventually(lambda league=league: composed.rankwire("verify", league).returncode == 0, 60)
+    assert "16 teams agree" in composed.rankwire("verify", "simulated").stdout
 
 
 def test_prometheus_scrapes_every_replica_under_its_service(composed):

@@ -14,7 +14,8 @@ import orjson
 from rankwire.encoding import export
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import METHODS, rank
-from rankwire_services.log.messages import arrays, dead_letter
+from rankwire_services.log.dead_letters import dead_letters
+from rankwire_services.log.messages import arrays
 from rankwire_services.store import chunks
 from tests.core import feeds
 
@@ -67,8 +68,8 @@ def mutated_record(random):
 def check(records):
     """Take the records as a service would, down to the published documents."""
     decoded = feeds.decoded(records)
-    for reject in decoded.rejects:
-        assert 0 < len(dead_letter(decoded, reject, None).headers["reason"]) < 4000
+    for letter in dead_letters(decoded, decoded.rejects, None, lambda _: {}):
+        assert 0 < len(letter.headers["reason"]) < 4000
     for name, batch in decoded.batches.items():
         forwarded = [array for _, array in arrays(decoded.originals(batch.stamps()[:, 1]))]
         assert len(feeds.batch(forwarded, league=name)) == len(batch)

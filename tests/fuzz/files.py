@@ -73,16 +73,20 @@ def mutated(data, chance):
 
 
 def check(*files):
-    """Whatever is read must be events that the gateway would accept, and rate alike both ways."""
+    """Whatever is read must be events that the gateway would accept, and rate alike both ways.
+
+    Return how many games were rated.
+    """
     sources = [Source(str(number), data) for number, data in enumerate(files)]
     try:
         league, reading = read_league(sources, ReadOptions())
     except RankwireError:
-        return
+        return 0
     for batch in reading.batches:
         assert not decode_at(encode("x", batch), time.time()).rejects
     quick, _ = read_league(sources, ReadOptions(), elo_only=True)
     assert rank(quick).document() == rank(league).document()
+    return len(league.plays)
 
 
 def main():

@@ -113,3 +113,10 @@ def test_a_page_of_dead_letters_is_bounded_in_bytes(http):
     assert [letter["value"][0] for letter in page["dead_letters"]] == ["z", "y"]
     (last,) = http.get(f"/v1/dead-letters?limit=1&cursor={page['next']}").json()["dead_letters"]
     assert last["value"][0] == "x"
+
+
+@pytest.mark.parametrize("write", [json.dumps, lines, lambda events: lines(events, indent=1)])
+def test_a_cut_emoji_spoils_no_event(league, write):
+    body = write([league.game(1, note="Ana \ud83d"), league.game(2, "C", "D")])
+    assert send(league.http, body).json()["accepted"] == 2
+    assert len(league.ratings()) == 4

@@ -203,3 +203,30 @@ def test_requests_are_counted_by_route_and_not_by_league(league, embedded):
     league.get("rankings")
     assert embedded.metric("rankwire_http_requests_total", **labels) == before + 1
     assert league.id not in league.http.get("/metrics").text
+
+
+@pytest.mark.parametrize(
+    ("route", "named"),
+    [
+        ("games?game_id=1", 'Unknown query parameter "game_id"'),
+        ("rankings?metod=massey", 'Did you mean "method"'),
+        ("rankings?method=elo&method=massey", "method is given 2 times"),
+        ("rankings?around=A&offset=1", "around or offset"),
+        ("stream?before=2024-01-01", '"before"'),
+        ("forecast?home=A&away=B&season=2018", "Season 2018 is past"),
+    ],
+)
+def test_a_question_that_would_be_changed_is_refused(league, route, named):
+    league.post(league.game(1, season=2024))
+    assert named in detail(league.http.get(f"{league.path}/{route}"), 400)
+    assert league.get("rankings", _cache=1)["total"] == 2
+    detail(league.http.get("/v1/status?verbose=1"), 400)
+
+
+def test_two_teams_give_their_meetings_and_a_forecast_may_be_of_the_past(league):
+    league.post(league.game(1), league.game(2, "B", "C", day=2), league.game(3, "B", "A", day=3))
+    assert [game["game_id"] for game in league.get("games", team=["A", "B"])["games"]] == ["3", "1"]
+    assert (
+        league.get("forecast", home="A", away="B", before="2024-01-02")["elo"]["home_rating"]
+        == 1516
+    )

@@ -14,7 +14,7 @@ def test_records_fit_and_the_status_follows_a_processor_elsewhere(stack):
         padded = league.game("padded", notes="x" * 2_000_000)
         assert http.post("/v1/events", json=[*games, padded, {}]).status_code == 202
         behind = http.get("/v1/status").json()
-        assert behind["lag_seconds"] > 0
+        assert 0 < behind["lag_seconds"] < 60
         stack.serve("processor")
         sizes = [len(record.value()) for record in stack.read("events")]
         assert max(sizes) <= MAX_RECORD_BYTES < sum(sizes)
@@ -46,6 +46,9 @@ def test_an_outage_is_a_503_and_subscribers_outlast_it(tmp_path, kafka):
                 answer = league.ask("rankings")
                 assert "unavailable" in detail(answer, 503)
                 assert answer.headers["retry-after"] == "1"
+                browser = league.ask("stream", headers={"Accept": "text/event-stream"})
+                assert browser.status_code == 200, "Or an EventSource would give up for good."
+                assert browser.text.startswith("retry: 1000\n: Redis is unavailable")
                 assert "Redis" in detail(http.get("/readyz"), 503)
                 assert http.get("/healthz").status_code == 200
                 redis.start()

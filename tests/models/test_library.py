@@ -193,3 +193,13 @@ def test_importing_loads_nothing_heavy_and_rating_loads_no_server():
         assert not {"faust", "redis", "pandas", "matplotlib", "scipy.sparse"} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("seasons", [{"season": [2018, 2019, 2024]}, {}])
+def test_a_past_season_is_refused_and_before_answers_for_it(seasons):
+    dates = ["2018-09-01", "2019-09-01", "2024-09-01"]
+    league = rankwire.rate(PANDAS.assign(date=dates, **seasons))
+    with pytest.raises(RankwireError, match=r"Season 2018 is past.*before"):
+        league.forecast("A", "B", season=2018)
+    assert league.forecast("A", "B", season=2018, before="2019-01-01").elo.home_rating == 1516
+    assert league.forecast("A", "B", season=2024) == league.forecast("A", "B")

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import rankwire
 from rankwire.errors import RankwireError
 from rankwire.ratings import massey, solver
+from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
 from rankwire.times import DAY
 from tests.models.leagues import league_of, simulated
@@ -224,3 +226,22 @@ def test_iteration_agrees_with_elimination_when_weights_fade_to_almost_nothing(m
     iterated = fitted(league)
     assert eliminated.iterations == 0 < iterated.iterations < 1000
     np.testing.assert_allclose(iterated.rating, eliminated.rating, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "games", [[("A", "B", 3, 0), ("B", "C", 5, 4)], [("A", "B", 3, 0), ("B", "A", 1, 0)]]
+)
+@pytest.mark.parametrize("ridge", [5e-324, 1e-200, 1e-30, 1e-13])
+def test_a_tiny_ridge_gives_the_limit_of_small_ones(games, ridge):
+    def figures(ridge):
+        chosen = {"massey.ridge": ridge, "massey.home_advantage": True}
+        league = rankwire.rate(games, settings=chosen)
+        found = league.ratings("massey") | {"h": league.ranking("massey")["home_advantage"]}
+        return found | {"forecast": league.forecast("A", "B").home_win}
+
+    assert figures(ridge) == pytest.approx(figures(1e-8), abs=1e-6)
+
+
+def test_an_unknown_method_is_refused():
+    with pytest.raises(RankwireError, match='Unknown method "glicko"'):
+        rank(League(), "glicko")

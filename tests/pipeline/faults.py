@@ -7,103 +7,48 @@ import argparse
 import shutil
 import statistics
 import tempfile
-import threading
 import time
 from collections import Counter, defaultdict
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from random import Random
 
-import orjson
 from confluent_kafka.admin import NewPartitions
 
-from tests.core import feeds
-from tests.pipeline.witness import BAD, Witness
-from tests.servers import Kafka, Redis, Stack
+from tests.pipeline.hostile_feed import LEAGUES, Feed
+from tests.pipeline.witness import Witness
+from tests.servers import FailoverRedis, KafkaCluster, Stack, eventually
 
 SHARDS = 4
 SESSION_SECONDS = 2
-LEAGUES = [f"league-{number}" for number in range(6)]
-
-
-class Feed:
-    """Late, repeated, corrected, voided and bad events, in arrays or not, with keys or not."""
-
-    def __init__(self, stack, random):
-        self._producer = stack.kafka.producer({"topic.metadata.refresh.interval.ms": 500})
-        self._topic = stack.topic("events")
-        self._random = random
-        self._count = 0
-        self._lost = []
-
-    @contextmanager
-    def flowing(self):
-        done = threading.Event()
-        thread = threading.Thread(target=self._flow, args=[done])
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
-        assert not self._producer.flush(60) and not self._lost
-
-    def _flow(self, done):
-        random = self._random
-        while not done.wait(0.005):
-            league = random.choice(LEAGUES)
-            if random.random() < 0.15:
-                value = [self._event(random.choice(LEAGUES)) for _ in range(random.randrange(8))]
-            else:
-                value = self._event(league)
-            record = f'{{"{BAD}'.encode() if random.random() < 0.01 else orjson.dumps(value)
-            key = league if random.random() < 0.7 else None
-            self._producer.produce(self._topic, record, key, on_delivery=self._delivered)
-            self._producer.poll(0)
-
-    def _delivered(self, error, _):
-        if error:
-            self._lost.append(error)
-
-    def _event(self, league):
-        random, self._count = self._random, self._count + 1
-        number = self._count // 8 - random.randrange(30)
-        names = [f"t{each}" for each in random.sample(range(12), 2)]
-        game = feeds.game(
-            number, *names, *random.choices(range(5), k=2), day=number // 20 - 3000,
-            revision=random.randrange(3), season=number // 300,
-            status=random.choice(["final"] * 8 + ["in_progress", "void"]),
-        )  # fmt: skip
-        others = [
-            (0.02, game | {"home_score": -1, "note": BAD}),
-            (0.02, feeds.team(names[0], aliases=names[1 : random.randrange(3)], group=number % 2)),
-            (0.005, feeds.settings(elo={"k": random.choice([20, 32]), "regress": 0.25})),
-            (0.001, feeds.DELETE),
-        ]
-        event = next((other for chance, other in others if random.random() < chance), game)
-        return event | {"league": league}
+STEP_SECONDS = 2
 
 
 class Trial:
-    """Two processors, two workers and a gateway, on servers of their own."""
+    """Two processors, two workers and a gateway, on three brokers and a pair of Redis servers."""
 
     def __init__(self, directory, seed):
         self._closing = ExitStack()
         self._random = Random(seed)
-        self.kafka = Kafka(directory / "kafka").start()
+        self.kafka = KafkaCluster(directory / "kafka").start()
         self._closing.callback(self.kafka.kill)
-        self.redis = self._closing.enter_context(Redis(directory / "redis"))
+        self.redis = self._closing.enter_context(FailoverRedis(directory / "redis"))
         settings = {"shards": SHARDS, "session_seconds": SESSION_SECONDS, "rebuild_seconds": 0.2}
         self.stack = Stack(directory / "stack", self.kafka, self.redis, **settings)
         self._closing.enter_context(self.stack)
         self.running = defaultdict(list)
+        self._clock = 0
 
     def __enter__(self):
         try:
             for role in ("processor", "processor", "worker", "worker", "gateway"):
-                self.running[role].append(self.stack.serve(role))
+                self.running[role].append(self.stack.serve(role, wait=False))
+            for service in self.stack.services:
+                service.wait_ready()
             self._feed = Feed(self.stack, Random(self._random.random()))
-            self.witness = Witness(self.stack, LEAGUES, self.running["gateway"][0].url)
+            self.witness = Witness(
+                self.stack, LEAGUES, self._feed.sent, self.running["gateway"][0].url
+            )
             self._closing.callback(self.witness.close)
         except BaseException:
             self._closing.close()
@@ -155,22 +100,45 @@ class Trial:
         server.start()
 
     def roll_back_redis(self):
-        older = self.redis.directory.with_name("older")
-        self.redis.freeze()
-        shutil.copytree(self.redis.directory, older)
-        self.redis.thaw()
+        redis = self.redis.primary
+        older = redis.directory.with_name("older")
+        redis.freeze()
+        shutil.copytree(redis.directory, older)
+        redis.thaw()
         time.sleep(1)
 
         def put_back():
-            shutil.rmtree(self.redis.directory)
-            older.rename(self.redis.directory)
+            shutil.rmtree(redis.directory)
+            older.rename(redis.directory)
 
-        self.restart(self.redis, put_back)
+        self.restart(redis, put_back)
+
+    def fail_redis_over(self):
+        self.redis.fail_over(lose_writes=self._pause)
+        self.stack.store.connection_pool.disconnect()
+
+    def kill_a_leader(self):
+        topic, partition = self.stack.topic("events"), self._random.randrange(SHARDS)
+        leader = self.kafka.leader(topic, partition)
+        leader.kill()
+        eventually(lambda: self.kafka.leader(topic, partition) is not leader, interval=0.2)
+        self._pause()
+        self.kafka.start()
+
+    def step_the_clock_back(self):
+        self._feed.may_move = False
+        time.sleep(0.5)  # So that no league's last move is still on its way.
+        self._clock -= STEP_SECONDS
+        self.kafka.set_clock(self._clock)
+        time.sleep(STEP_SECONDS + 2 * self.kafka.CLOCK_SECONDS + 0.5)
+        self._feed.may_move = True
 
     def add_partition(self):
         topic = self.stack.topic("events")
-        more = NewPartitions(topic, len(self.kafka.end_offsets(topic)) + 1)
+        more = NewPartitions(topic, self._feed.partitions + 1)
         self.kafka.admin().create_partitions([more])[topic].result()
+        time.sleep(1.5)  # The feed's producer learns of it.
+        self._feed.partitions += 1
         time.sleep(1)
 
 
@@ -181,8 +149,11 @@ FAULTS = {
     "freeze a processor": lambda trial: trial.freeze("processor"),
     "freeze a worker": lambda trial: trial.freeze("worker"),
     "add and remove a processor": Trial.rescale,
-    "restart Redis": lambda trial: trial.restart(trial.redis),
-    "restart Kafka": lambda trial: trial.restart(trial.kafka),
+    "restart Redis": lambda trial: trial.restart(trial.redis.primary),
+    "fail Redis over": Trial.fail_redis_over,
+    "kill a partition's leader": Trial.kill_a_leader,
+    "restart every broker": lambda trial: trial.restart(trial.kafka),
+    "step the brokers' clock back": Trial.step_the_clock_back,
     "put Redis back to an older copy": Trial.roll_back_redis,
     "add a partition": Trial.add_partition,
     "wipe Redis": lambda trial: trial.stack.store.flushall(),

@@ -29,3 +29,11 @@ def current_ranking(stack, league, method):
         return documents and documents[-1] and documents[-1]["version"] == version and documents[-1]
 
     return eventually(newest)
+
+
+def refusal(stack, role="processor", **settings):
+    """Start a service that must stop by itself, and return what it said."""
+    service = stack.serve(role, wait=False, **settings)
+    assert service.wait(60) == 1
+    assert "Traceback" not in service.output()
+    return service.output()

@@ -14,18 +14,12 @@ from rankwire_services import config
 from rankwire_services.log.protocol import shard_of
 from tests.core import feeds
 from tests.core.feeds import DELETE, S, game
-from tests.pipeline.outputs import current_ranking, published
+from tests.pipeline.outputs import current_ranking, published, refusal
 from tests.servers import Redis, SecureRedis, Stack, eventually
+from tests.servers.stack import EVENTS_SETTINGS
 
 HOME = shard_of("x", 12)
 RATINGS = pytest.approx({"A": 1498.4969, "B": 1500.7363, "C": 1500.7668}, abs=1e-4)
-
-
-def refusal(stack, role="processor", **settings):
-    service = stack.serve(role, wait=False, **settings)
-    assert service.wait(60) == 1
-    assert "Traceback" not in service.output()
-    return service.output()
 
 
 def apply_and_stop(stack, events=S):
@@ -79,11 +73,25 @@ def test_a_log_that_no_longer_reaches_back_is_refused_unless_accepted(stack):
     assert stack.elo("x") == feeds.ratings(feeds.clean_replay(S[1:]))
 
 
+def test_retention_may_take_a_transactions_marker(stack):
+    processor = stack.serve("processor")
+    stack.transact(S)
+    stack.wait_applied()
+    assert processor.terminate() == 0
+    end = TopicPartition(stack.topic("events"), HOME, len(S) + 1)
+    (trimmed,) = stack.kafka.admin().delete_records([end]).values()
+    trimmed.result()
+    processor.start()
+    stack.send([game(4, "X", "Y")])
+    stack.wait_applied()
+    assert len(stack.elo("x")) == 5
+
+
 def test_a_topic_made_anew_is_refused_even_if_it_is_as_long(stack):
     apply_and_stop(stack)
     stack.kafka.delete_topics(stack.topic("events"))
     eventually(lambda: not stack.kafka.end_offsets(stack.topic("events")))
-    stack.kafka.create_topic(stack.topic("events"), 12)
+    stack.kafka.create_topic(stack.topic("events"), 12, EVENTS_SETTINGS)
     stack.send([game(n, "X", "Y") for n in range(10)])
     assert "made anew" in refusal(stack)
     assert stack.elo("x") == RATINGS
@@ -101,11 +109,6 @@ def test_a_log_that_lost_its_tail_is_refused_even_if_it_has_grown_back(stack):
 def test_data_of_another_shape_is_refused(stack, field, value, message):
     stack.store.hset(f"{stack.prefix}:meta", field, value)
     assert message in refusal(stack, "worker")
-
-
-def test_an_events_topic_that_is_compacted_is_refused(stack):
-    stack.kafka.create_topic(stack.topic("events"), 12, {"cleanup.policy": "compact"})
-    assert "cleanup.policy=delete" in refusal(stack)
 
 
 def test_a_redis_that_may_evict_is_refused(tmp_path, kafka):
@@ -151,8 +154,12 @@ def test_a_corrupt_league_stalls_no_other_and_its_events_can_be_sent_again(stack
     (letter,) = orjson.loads(listed.stdout)["dead_letters"]
     assert "cannot be rated" in letter["reason"]
     stack.send([DELETE])
+    stack.wait_applied()
     gateway.run("dead-letters", "--resend", letter["id"], check=True)
     assert stack.elo("x") == {"X": 1516, "Y": 1484}
+    stack.send([game(4, "X", "Y", 0, 1)])
+    gateway.run("dead-letters", "--resend", letter["id"], check=True)
+    assert stack.elo("x") == {"X": 1484, "Y": 1516}, "The correction came after the letter."
 
 
 def test_no_header_stalls_a_partition(stack):
@@ -185,6 +192,7 @@ SERVERS = {"RANKWIRE_KAFKA": "127.0.0.1:1", "RANKWIRE_REDIS": "redis://127.0.0.1
         ({"RANKWIRE_KAFKA": "127.0.0.1:1"}, "Set both"),
         ({"RANKWIRE_SHARDS": "many"}, "RANKWIRE_SHARDS must be a number from 1 to 4,096"),
         ({"RANKWIRE_PREFIX": "a{b}"}, "RANKWIRE_PREFIX must be 1 to 100 of"),
+        ({"RANKWIRE_SKIP_RECORDS": "17"}, "must be PARTITION:OFFSET"),
         ({"RANKWIRE_KAFKA_TLS": "yes"}, "true or false"),
         ({"RANKWIRE_KAFKA_TSL": "true"}, 'Did you mean "RANKWIRE_KAFKA_TLS"'),
         (SERVERS | {"RANKWIRE_REDIS": "secret@host"}, "RANKWIRE_REDIS must be a URL"),

@@ -11,6 +11,7 @@ from itertools import count
 
 import httpx
 import orjson
+import psutil
 import pytest
 from redis import Redis
 
@@ -138,3 +139,16 @@ def test_storage_follows_the_games_and_not_the_events(tmp_path):
         once = used_after(1)
         assert used_after(60) < 8 * once
         assert stored_ids(server) == set(range(3000))
+
+
+@pytest.mark.parametrize(
+    "signals", [[signal.SIGKILL], [signal.SIGTERM] * 50], ids=["kill", "twice"]
+)
+def test_redis_does_not_outlive_a_process_that_is_ended_at_once(tmp_path, signals):
+    with Embedded(tmp_path / "data") as server:
+        (redis,) = server.children()
+        for number in signals:
+            server.send_signal(number)
+        assert server.wait() < 0
+        with suppress(psutil.NoSuchProcess):
+            eventually(lambda: redis.status() == psutil.STATUS_ZOMBIE, 10)

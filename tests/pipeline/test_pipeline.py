@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from base64 import urlsafe_b64encode
 from contextlib import ExitStack
 from random import Random
 
@@ -104,20 +105,6 @@ def test_the_later_record_wins_whichever_partitions_they_came_by(stack, league):
     assert stack.elo(league) == {"C": 1516, "B": 1484}
 
 
-def test_only_committed_transactions_count_and_leave_no_lag(stack, league):
-    producer = stack.kafka.producer({"transactional.id": league})
-    producer.init_transactions(30)
-    for event in (S[0], game(9, "X", "Y"), *S[1:]):
-        producer.begin_transaction()
-        producer.produce(stack.topic("events"), orjson.dumps(event | {"league": league}), league)
-        producer.flush()
-        (producer.commit_transaction if event in S else producer.abort_transaction)(30)
-    eventually(lambda: stack.elo(league) == feeds.ratings(feeds.clean_replay(S)))
-    time.sleep(1.5)  # Lag is measured once a second.
-    eventually(lambda: stack.processor.metric("rankwire_lag_records") == 0)
-    send(stack, league, S[0])
-
-
 def test_an_unchanged_league_is_never_rebuilt_even_after_a_restart(stack, league):
     send(stack, league, *S)
     assert by_team(current_ranking(stack, league, "elo")) == stack.elo(league)
@@ -202,3 +189,25 @@ def test_logs_are_json_and_hold_no_secret(stack):
     for service in stack.services:
         assert all("event" in orjson.loads(line) for line in service.output().splitlines())
         assert not any(password in service.output() for password in passwords if password)
+
+
+@pytest.mark.parametrize("stack", ["secure"], indirect=True)
+def test_oauth_works_through_librdkafkas_settings_on_a_stricter_cluster(stack, site, tmp_path):
+    claims = {"sub": "rankwire", "iat": int(time.time()), "exp": int(time.time()) + 3600}
+    parts = [
+        urlsafe_b64encode(orjson.dumps(each)).rstrip(b"=") for each in ({"alg": "none"}, claims)
+    ]
+    site.body = orjson.dumps({"access_token": b".".join([*parts, b""]).decode()})
+    settings = dict.fromkeys(["kafka_sasl_mechanism", "kafka_username", "kafka_password"], "") | {
+        "librdkafka_security_protocol": "sasl_ssl",
+        "librdkafka_sasl_mechanism": "OAUTHBEARER",
+        "librdkafka_sasl_oauthbearer_method": "oidc",
+        "librdkafka_sasl_oauthbearer_client_id": "rankwire",
+        "librdkafka_sasl_oauthbearer_client_secret": "secret",
+        "librdkafka_sasl_oauthbearer_token_endpoint_url": site.url,
+    }
+    with Stack(tmp_path, stack.kafka, stack.redis, "strict", **settings) as strict:
+        processor = strict.serve("processor")
+        strict.send(S)
+        strict.wait_applied()
+        assert len(strict.elo("x")) == 3 and "only it honours sasl.mechanism" in processor.output()

@@ -1,7 +1,6 @@
 """Watches a stack from outside, through its public topics, keys and routes."""
 
 import time
-from collections import defaultdict
 
 import httpx
 import orjson
@@ -11,9 +10,7 @@ from redis import RedisError
 
 from rankwire_services.log.protocol import shard_of
 from tests.core import feeds, reference
-
-BAD = "bad-on-purpose"
-"""Every bad event holds this, so that the witness need not ask the code which are bad."""
+from tests.pipeline.hostile_feed import BAD
 
 
 class Subscriber:
@@ -47,17 +44,21 @@ class Subscriber:
 
 
 class Witness:
-    def __init__(self, stack, leagues, url):
+    def __init__(self, stack, leagues, sent, url):
+        """`sent` holds each league's good events, in the order in which the feed sent them."""
         self._stack = stack
         self._consumer = stack.kafka.consumer({"reconnect.backoff.max.ms": 200})
         self._read = {}
-        self._events = defaultdict(list)
+        self._events = sent
         self._versions = {}
         self._bad, self._dead = set(), set()
         self._published = {}
         self._subscribers = {league: Subscriber(league, url) for league in leagues}
         self._replays = {}
         self._forwards = 0
+        self._times = {}
+        self.steps_back = 0
+        """How many records have an earlier time than the one before them."""
 
     def close(self):
         self._consumer.close()
@@ -99,10 +100,10 @@ class Witness:
                 assert found == pytest.approx(expected, rel=0, abs=tolerance)
 
     def _replay(self, league):
-        """Elo and Massey from the league's events, taken once, in the order of their stamps."""
+        """Elo and Massey from the league's events, taken once, in the order of sending."""
         key = league, len(self._events[league])
         if key not in self._replays:
-            events = [event for _, event in sorted(self._events[league], key=lambda each: each[0])]
+            events = self._events[league]
             clean = events and feeds.clean_replay(events)
             exists = clean and clean.exists
             answers = [feeds.ratings(clean, m) if exists else None for m in ("elo", "massey")]
@@ -136,8 +137,9 @@ class Witness:
 
     def _take_event(self, record):
         place = record.partition(), record.offset()
-        forwarded = bool(record.headers())
-        self._forwards += forwarded
+        self._forwards += bool(record.headers())
+        self.steps_back += record.timestamp()[1] < self._times.get(record.partition(), 0)
+        self._times[record.partition()] = record.timestamp()[1]
         try:
             value = orjson.loads(record.value())
         except orjson.JSONDecodeError:
@@ -149,8 +151,6 @@ class Witness:
             league = event["league"]
             if shard_of(league, self._stack.settings["shards"]) == record.partition():
                 self._versions[league] = record.offset() + 1
-            if not forwarded:
-                self._events[league].append(((record.timestamp()[1], *place, index), event))
 
     def _take_update(self, record):
         self._subscribers[record.key().decode()].take(orjson.loads(record.value()))

@@ -1,14 +1,19 @@
 """`rate` and `feed`, as users run them."""
 
 import contextlib
-import http.server
+import csv
+import gzip
+import io
 import json
+import re
 import secrets
 import signal
 import subprocess
-import threading
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+from zoneinfo import ZoneInfo
 
 import httpx
 import pytest
@@ -17,8 +22,8 @@ from typer.testing import CliRunner
 from rankwire.errors import RankwireError
 from rankwire_services.cli import client
 from rankwire_services.cli.main import app
-from tests.readers.samples import CSV, EVENTS
-from tests.servers import RANKWIRE, environment, eventually
+from tests.readers.samples import CSV, EVENTS, PGN, frame, scoreboard
+from tests.servers import RANKWIRE, capped, environment, eventually
 
 SEC = Path(__file__).parents[2] / "examples" / "sec.csv"
 
@@ -76,33 +81,6 @@ def league(embedded, monkeypatch):
     client._client.cache_clear()
     yield Stored(embedded.url)
     client._client.cache_clear()
-
-
-@pytest.fixture
-def site():
-    """A web server that gives each of `replies` once, and then `body`."""
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.times.append(time.monotonic())
-            status, headers, body = (
-                server.replies.pop(0) if server.replies else (200, {}, server.body)
-            )
-            self.send_response(status)
-            for header in headers.items():
-                self.send_header(*header)
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.replies, server.times, server.body = [], [], b""
-        server.url = f"http://127.0.0.1:{server.server_port}/scores"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def test_rate_gives_the_six_team_massey_ranking():
@@ -227,3 +205,105 @@ def test_following_the_world_cup_takes_games_from_scheduled_to_live_to_final(lea
     document = league.get("rankings?fresh=true").json()
     assert document["version"] == version and ratings(document) == rated(final)
     assert sum(entry["games"] for entry in document["rankings"]) == 2 * 32
+
+
+def test_following_a_file_voids_no_game_that_came_another_way(league, tmp_path):
+    def post(game):
+        event = {"league": league.id, "game_id": game, "played_at": "2024-03-05", "result": "home"}
+        httpx.post(f"{league.url}/v1/events?wait=true", json=event | {"home": "X", "away": "Y"})
+
+    (path := tmp_path / "ladder.csv").write_text(CSV.replace("03-01", "03-02"))
+    league.feed(path)
+    post("before")
+    path.write_text(CSV)
+    with league.following(path):
+        eventually(lambda: "void" in league.games().values())  # The row that was edited meanwhile.
+        post("during")
+        path.write_text(CSV + "2024-04-01,Bo,José,1,0\n")
+        eventually(lambda: "Bo" in league.ratings())
+    assert [league.games()[game] for game in ("before", "during")] == ["final", "final"]
+
+
+class Espn:
+    """A stand-in for a college basketball scoreboard, as its users report that ESPN behaves."""
+
+    PATH = "/apis/site/v2/sports/basketball/mens-college-basketball/scoreboard"
+
+    def __init__(self):
+        self.games, self.shown_day = {}, 0
+
+    def add(self, number, days_ago, *status, **fields):
+        (game,) = json.loads(scoreboard(*status, uid="s:40~"))["events"]
+        played = datetime.now(UTC) - timedelta(days_ago)
+        self.games[number] = game | {"id": str(number), "date": played.isoformat()} | fields
+
+    def __call__(self, request):
+        query = dict(parse_qsl(urlsplit(request.path).query))
+        if not re.fullmatch(r"\S+/\S+ \(\+https?://\S+\)", request.headers["User-Agent"]):
+            return 403, {}, b""
+        day = query.get("dates") or self.day(datetime.now(UTC) - timedelta(self.shown_day))
+        games = [
+            g for g in self.games.values() if self.day(datetime.fromisoformat(g["date"])) == day
+        ]
+        games = games if query.get("groups") == "50" else games[:1]
+        games = games[:25] if int(query.get("limit", 0)) > 500 else games
+        return 400 if "-" in day else 200, {}, json.dumps({"leagues": [], "events": games}).encode()
+
+    @staticmethod
+    def day(moment):
+        return f"{moment.astimezone(ZoneInfo('America/New_York')):%Y%m%d}"
+
+
+@pytest.fixture
+def espn(site):
+    site.body = Espn()
+    site.body.url = site.url.replace("/scores", Espn.PATH)
+    return site.body
+
+
+def test_a_scoreboard_gives_every_game_and_no_preseason_one_is_rated(league, espn):
+    for number in range(40):
+        espn.add(number, 0)
+    assert "40 new" in league.feed(f"{espn.url}?limit=1000").stderr
+    for number in (0, 40):
+        espn.add(number, 0, season={"year": 2027, "type": 1})
+    assert "2 preseason games left out" in league.feed(espn.url).stderr
+    assert league.games() == {str(n): "final" if n else "void" for n in range(40)}
+
+
+def test_following_a_scoreboard_fetches_the_days_that_it_missed(league, espn):
+    espn.add(1, 5, "IN_PROGRESS", "in")
+    espn.shown_day = 5
+    league.feed(espn.url)
+    for number, days_ago in ((1, 5), (2, 3), (3, 1)):
+        espn.add(number, days_ago)
+    espn.add(4, 0, "IN_PROGRESS", "in")
+    espn.shown_day = 0
+    with league.following(espn.url):
+        eventually(lambda: list(league.games().values()) == [*["final"] * 3, "in_progress"])
+        espn.shown_day = -1  # The board moves on before the game ends.
+        espn.add(4, 0)
+        eventually(lambda: league.games()["4"] == "final")
+
+
+@pytest.mark.parametrize("name", ["x\r=2+2", "x\n=2+2", "=2+2", 'x",=2+2'])
+def test_no_name_becomes_a_row_or_a_formula_in_csv(name):
+    event = {"league": "x", "game_id": 1, "played_at": "2024-01-01", "result": "home"}
+    output = run(
+        "rate", "-", "--format", "csv", input=json.dumps(event | {"home": name, "away": "B"})
+    )
+    _, first, _ = csv.reader(io.StringIO(output.stdout_bytes.decode(), newline=""))
+    assert first[1] == (f"'{name}" if name[0] == "=" else name)
+
+
+@pytest.mark.parametrize(
+    ("start", "blank"),
+    [(CSV, "\n"), (CSV, " ,,\r\n"), (frame().write_ndjson(), "\n"), (PGN, "\n")],
+    ids=["csv", "empty cells", "json lines", "pgn"],
+)
+def test_blank_lines_take_no_memory(tmp_path, start, blank):
+    (path := tmp_path / "games.gz").write_bytes(gzip.compress((start + blank * 10**7).encode(), 1))
+    assert rated("-", input=start)  # This also compiles what the capped run needs.
+    command = [RANKWIRE, "rate", path, "--format", "json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as rate, capped(rate.pid, 550, 15):
+        assert ratings(json.load(rate.stdout)) == rated("-", input=start)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from rankwire.ratings.games import Batch
 from rankwire.ratings.league import League
-from rankwire.readers.mirror import ConflictError, Mirror
+from rankwire.readers.mirror import ConflictError, Mirror, Policy
 from tests.readers.samples import EVENTS, reading_of, scoreboard
 
 HEADER = "date,home,away,score\n"
@@ -19,13 +19,15 @@ def mirror():
     return Mirror("x", reading_of(FILE).batches)
 
 
-def feed(mirror, *contents, **choices):
-    changes = mirror.changes(reading_of(*contents, spellings=mirror.teams()), **choices)
+def feed(mirror, *contents, listed=None, **choices):
+    changes = mirror.changes(
+        reading_of(*contents, spellings=mirror.teams()), Policy(**choices), listed
+    )
     return {kind: count for kind, count in changes.counts.items() if count}
 
 
 def test_unchanged_rows_send_nothing(mirror):
-    changes = mirror.changes(reading_of(FILE.lower(), spellings=mirror.teams()))
+    changes = mirror.changes(reading_of(FILE.lower(), spellings=mirror.teams()), Policy())
     assert len(Batch(changes.games, changes.directives)) == 0
 
 
@@ -59,7 +61,7 @@ def test_a_name_corrected_in_every_row_stops_too():
 
 def test_a_deleted_last_row_is_pointed_out_and_voided_if_the_file_is_the_whole_league(mirror):
     shorter = HEADER + ROWS[0] + ROWS[1]
-    assert mirror.changes(reading_of(shorter), replacing=True).later == 1
+    assert mirror.changes(reading_of(shorter), Policy(replacing=True)).later == 1
     assert feed(mirror, shorter, replacing=True, whole=True) == {"voided": 1, "unchanged": 2}
 
 
@@ -97,7 +99,7 @@ def test_files_that_each_hold_part_of_a_day_count_each_meeting_once(spans):
     assert reading_of(*files).add_to(League()).plays["margin"].tolist() == expected
     mirror, stored = Mirror("x", []), League()
     for file in files * 2:
-        stored.add(Batch(mirror.changes(reading_of(file), adding=True).games))
+        stored.add(Batch(mirror.changes(reading_of(file), Policy(adding=True)).games))
     assert stored.plays["margin"].tolist() == expected
 
 
@@ -122,7 +124,7 @@ def test_games_that_scroll_off_a_page_are_kept_and_edits_still_replace():
 
     def voided(*shown):
         reading = reading_of(HEADER + "".join(shown))
-        changes = mirror.changes(reading, replacing=True, listed=listed, scrolling=True)
+        changes = mirror.changes(reading, Policy(replacing=True, scrolling=True), listed)
         listed[:] = changes.listed.tolist()
         return changes.counts["voided"]
 
@@ -154,7 +156,7 @@ def test_only_replacing_takes_a_result_back_and_later_edits_still_count(mirror):
 def test_a_delete_goes_first_and_only_what_follows_it_is_sent(mirror):
     first, *rest = EVENTS.splitlines()
     text = "\n".join([rest[-1], '{"type":"delete","league":"club"}', first, rest[-2]])
-    changes = mirror.changes(reading_of(text))
+    changes = mirror.changes(reading_of(text), Policy())
     assert [type(event).__name__ for event in changes.directives] == ["DeleteEvent", "LeagueEvent"]
     assert len(changes.games) == 1
 
@@ -175,4 +177,4 @@ def test_a_scoreboard_sends_only_news_and_a_stale_reply_undoes_nothing():
         (scoreboard(scores="21"), "stale"),
     ]
     assert [feed(mirror, reply) for reply, _ in replies] == [{kind: 1} for _, kind in replies]
-    assert not mirror.changes(reading_of(scoreboard())).directives
+    assert not mirror.changes(reading_of(scoreboard()), Policy()).directives

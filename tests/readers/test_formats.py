@@ -130,5 +130,11 @@ def test_several_leagues_in_a_file_are_never_mixed():
 
 def test_a_damaged_file_gives_valid_events_or_a_clear_error():
     chance, corpus = random.Random(0), files.seeds()
-    for _ in range(150):
-        files.check(files.mutated(chance.choice(corpus), chance))
+    assert all(map(files.check, corpus)), "Every undamaged file has rated games."
+    rated = [files.check(files.mutated(chance.choice(corpus), chance)) for _ in range(150)]
+    assert 40 < sum(map(bool, rated)) < 140, "Light damage leaves games to rate; heavy does not."
+
+
+def test_half_a_surrogate_pair_spoils_no_row():
+    rows = '[{"home":"A","away":"B","result":"home","note":"Ana \\ud83d"},'
+    assert len(events_of(rows + '{"home":"B","away":"C","result":"home"}]')) == 2

@@ -348,3 +348,18 @@ def test_a_tidied_name_is_already_a_team_id():
     spaces = [chr(code) for code in range(0x3001) if chr(code).isspace()]
     names = [f"{space}e\u200b\u0301{space}" for space in spaces]
     assert set(tidied(pl.Series(names))) == {team_id("e\u0301")}
+
+
+def test_quotes_are_read_as_people_type_them_and_lines_keep_their_numbers():
+    rows = [
+        '"Lee, Ann" , 5" Nail,1,0,"two',
+        "",
+        'lines"',
+        "",
+        '"Ace" Bo,Cy "C" Day,2,0,',
+        "A,B,x,1,",
+    ]
+    reading = reading_of("\n".join(["home,away,home_score,away_score,note", *rows]))
+    names = [(event["home"], event["away"]) for event in events(reading)]
+    assert names == [("Lee, Ann", '5" Nail'), ("Ace Bo", 'Cy "C" Day')]
+    assert "line 7" in problems(reading)

@@ -9,15 +9,17 @@ Each takes a folder for its data and logs. As a context manager, each starts and
             eventually(lambda: stack.elo("nfl"))
 """
 
-from tests.servers.kafka import Kafka, SecureKafka
-from tests.servers.process import Process, eventually, free_port
-from tests.servers.redis import Redis, RedisCluster, SecureRedis
+from tests.servers.kafka import Kafka, KafkaCluster, SecureKafka
+from tests.servers.process import Process, capped, eventually, free_port
+from tests.servers.redis import FailoverRedis, Redis, RedisCluster, SecureRedis
 from tests.servers.stack import RANKWIRE, Embedded, Service, Stack, environment
 
 __all__ = [
     "RANKWIRE",
     "Embedded",
+    "FailoverRedis",
     "Kafka",
+    "KafkaCluster",
     "Process",
     "Redis",
     "RedisCluster",
@@ -25,6 +27,7 @@ __all__ = [
     "SecureRedis",
     "Service",
     "Stack",
+    "capped",
     "environment",
     "eventually",
     "free_port",

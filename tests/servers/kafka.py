@@ -1,6 +1,7 @@
-"""A real Apache Kafka: one KRaft node that is both broker and controller."""
+"""Real Apache Kafka: KRaft nodes that are both broker and controller, alone or three together."""
 
 import logging
+import os
 import secrets
 from pathlib import Path
 
@@ -48,11 +49,12 @@ class Kafka(Process):
 
     def __init__(self, directory, properties=None, jvm=QUICK_JVM):
         self.directory = Path(directory)
+        self.cluster_id = secrets.token_urlsafe(16)
         self.address = f"{HOST}:{free_port()}"
         self.environment = {"RANKWIRE_KAFKA": self.address}
         self.client_config = {"bootstrap.servers": self.address}
-        controller = f"{HOST}:{free_port()}"
-        properties = {
+        self.controller = controller = f"{HOST}:{free_port()}"
+        self.properties = {
             **PROPERTIES,
             "log.dirs": self.directory / "data",
             "controller.quorum.voters": f"1@{controller}",
@@ -62,14 +64,14 @@ class Kafka(Process):
         }
         self.directory.mkdir(parents=True, exist_ok=True)
         self._file = self.directory / "server.properties"
-        self._file.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
         self._admin = None
-        self._java = [java(), *jvm, "-cp", classpath()]
+        self._java = [java(), *jvm, "-cp", f"{classpath()}{os.pathsep}{self.directory}"]
         super().__init__([*self._java, "kafka.Kafka", self._file], self.directory / "kafka.log")
 
     def start(self, wait=True):
         if not (self.directory / "data").exists():
-            cluster = f"--cluster-id={secrets.token_urlsafe(16)}"
+            self._file.write_text("".join(f"{k}={v}\n" for k, v in self.properties.items()))
+            cluster = f"--cluster-id={self.cluster_id}"
             run([*self._java, "kafka.tools.StorageTool", "format", cluster, "-c", self._file])
         return super().start(wait)
 
@@ -146,8 +148,82 @@ class Kafka(Process):
         return records
 
 
+class KafkaCluster(Kafka):
+    """Three `nodes`, with three copies of every topic and a clock that can be set back.
+
+    It answers as one broker does, through whichever nodes are running. It needs libfaketime.
+    """
+
+    def __init__(self, directory):
+        copies = ["default.replication.factor", "offsets.topic.replication.factor"]
+        settings = dict.fromkeys(copies, 3) | {"min.insync.replicas": 2}
+        settings["broker.session.timeout.ms"] = 3000
+        self.nodes = [Kafka(Path(directory) / str(n), settings | {"node.id": n}) for n in (0, 1, 2)]
+        voters = ",".join(f"{n}@{node.controller}" for n, node in enumerate(self.nodes))
+        self._clock = Path(directory) / "clock"
+        self.set_clock(0)
+        faked = {
+            "LD_PRELOAD": str(libfaketime()),
+            "FAKETIME_TIMESTAMP_FILE": str(self._clock),
+            "FAKETIME_CACHE_DURATION": str(self.CLOCK_SECONDS),
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "FAKETIME_FORCE_MONOTONIC_FIX": "0",  # Or Java's timed waits spin.
+        }
+        for node in self.nodes:
+            node.properties["controller.quorum.voters"] = voters
+            node.cluster_id, node.env = self.nodes[0].cluster_id, os.environ | faked
+        self.address = ",".join(node.address for node in self.nodes)
+        self.environment = {"RANKWIRE_KAFKA": self.address}
+        self.client_config = {"bootstrap.servers": self.address}
+        self.log, self._admin = self.nodes[0].log, None
+
+    CLOCK_SECONDS = 1
+    """How long libfaketime goes without reading its file again."""
+
+    def set_clock(self, seconds):
+        """Put the brokers' clock this far from the machine's."""
+        self._clock.with_suffix(".new").write_text(f"{seconds:+}s")
+        self._clock.with_suffix(".new").replace(self._clock)
+
+    def start(self, wait=True):
+        """Start the nodes that are not running, and wait until every copy is in sync."""
+        try:
+            for node in self.nodes:
+                node.start(wait=False)
+            eventually(self.ready, 120, interval=0.2)
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def ready(self):
+        if not super().ready():
+            return False
+        found = self.admin().list_topics(timeout=10)
+        partitions = [each for topic in found.topics.values() for each in topic.partitions.values()]
+        return len(found.brokers) == 3 and all(len(each.isrs) == 3 for each in partitions)
+
+    def leader(self, topic, partition):
+        return self.nodes[
+            self.admin().list_topics(timeout=10).topics[topic].partitions[partition].leader
+        ]
+
+    def kill(self):
+        for node in self.nodes:
+            node.kill()
+
+
+def libfaketime():
+    """The path of the library that shifts a process's clock, or None if it is not installed."""
+    return next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"), None)
+
+
 class SecureKafka(Kafka):
-    """A broker that takes only SASL/PLAIN over TLS, under a CA of its own."""
+    """A broker as a managed service runs it.
+
+    It takes only TLS, under a CA of its own, with SASL/PLAIN or an unsigned OAuth token. Its policy
+    for new topics is ManagedPolicy.java.
+    """
 
     protocol = "SASL_SSL"
     username = "rankwire"
@@ -161,7 +237,12 @@ class SecureKafka(Kafka):
             f'user_{self.username}="{self.password}";'
         )
         properties = {
-            "sasl.enabled.mechanisms": "PLAIN",
+            "create.topic.policy.class.name": "ManagedPolicy",
+            "sasl.enabled.mechanisms": "PLAIN,OAUTHBEARER",
+            "listener.name.broker.oauthbearer.sasl.jaas.config": (
+                "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+                'unsecuredLoginStringClaim_sub="broker";'
+            ),
             "sasl.mechanism.inter.broker.protocol": "PLAIN",
             "listener.name.broker.plain.sasl.jaas.config": login,
             "ssl.keystore.type": "PEM",
@@ -170,6 +251,10 @@ class SecureKafka(Kafka):
             "ssl.truststore.location": self.ca_file,
         }
         super().__init__(directory, properties)
+        compiler = [java(), "-m", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none"]
+        policy = Path(__file__).with_name("ManagedPolicy.java")
+        jars = os.pathsep.join(map(str, Path(classpath()).parent.glob("*.jar")))
+        run([*compiler, "-cp", jars, "-d", self.directory, policy])
         self.environment |= {
             "RANKWIRE_KAFKA_TLS": "true",
             "RANKWIRE_KAFKA_CA_FILE": str(self.ca_file),

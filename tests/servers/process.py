@@ -5,6 +5,7 @@ import random
 import signal
 import socket
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -42,6 +43,30 @@ def eventually(check, timeout=30.0, interval=0.05):
         if time.monotonic() > deadline:
             raise failure
         time.sleep(interval)
+
+
+@contextlib.contextmanager
+def capped(pid, megabytes, cpu_seconds):
+    """Kill a process, and fail, if during the block it passes this size or CPU time."""
+    process, done, passed = psutil.Process(pid), threading.Event(), []
+    started = sum(process.cpu_times()[:2])
+
+    def watch():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            while not passed and not done.wait(0.02):
+                size, used = process.memory_info().rss >> 20, sum(process.cpu_times()[:2]) - started
+                if size > megabytes or used > cpu_seconds:
+                    passed.append(f"The process passed its cap, at {size} MB and {used:.1f} s.")
+                    process.kill()
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+        assert not passed, passed[0]
 
 
 class Process:

@@ -1,6 +1,9 @@
-"""Real Redis servers: plain, behind TLS and a password, and a cluster."""
+"""Real Redis servers: plain, behind TLS and a password, a cluster, and a pair that fails over."""
 
+import asyncio
 import secrets
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 import redis
@@ -73,6 +76,65 @@ class SecureRedis(Redis):
                 "requirepass": self.password,
             }
         )
+
+
+class FailoverRedis:
+    """A primary and a replica behind one address, as a managed service gives them.
+
+    The address is a relay to whichever is the `primary`. As after a change in DNS, connections
+    that were made before a failover stay with the server that they reached.
+    """
+
+    def __init__(self, directory):
+        self.primary, self.replica = (
+            Redis(Path(directory) / name, {"repl-diskless-sync-delay": 0}) for name in "ab"
+        )
+        self._port = free_port()
+        self.url = f"redis://{HOST}:{self._port}"
+        self.environment = {"RANKWIRE_REDIS": self.url}
+        self._loop = asyncio.new_event_loop()
+
+    def __enter__(self):
+        self.primary.start()
+        self.replica.start()
+        self._loop.run_until_complete(asyncio.start_server(self._relay, HOST, self._port))
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.primary.stop()
+        self.replica.stop()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def client(self, **options):
+        return redis.Redis.from_url(self.url, **options)
+
+    def fail_over(self, lose_writes=lambda: None):
+        """Promote the replica, without what is written during `lose_writes`.
+
+        The old primary is left as a replica whose link is down, so its data goes stale.
+        """
+        replica = self.replica.client()
+        replica.replicaof(HOST, self.primary.port)
+        eventually(lambda: replica.info("replication")["master_link_status"] == "up")
+        replica.replicaof("NO", "ONE")
+        lose_writes()
+        self.primary.client().replicaof(HOST, free_port())
+        self.primary, self.replica = self.replica, self.primary
+
+    async def _relay(self, from_client, to_client):
+        async def copy(source, target):
+            with suppress(OSError):
+                while data := await source.read(1 << 16):
+                    target.write(data)
+                    await target.drain()
+            target.close()
+
+        try:
+            from_server, to_server = await asyncio.open_connection(HOST, self.primary.port)
+        except OSError:
+            return to_client.close()
+        return await asyncio.gather(copy(from_client, to_server), copy(from_server, to_client))
 
 
 class RedisCluster:

@@ -14,6 +14,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.servers.process import HOST, Process, eventually, free_port
 
 RANKWIRE = Path(sysconfig.get_path("scripts")) / "rankwire"
+EVENTS_SETTINGS = {"message.timestamp.type": "LogAppendTime", "retention.ms": "-1"}
+"""What an events topic needs beyond a broker's defaults."""
 
 
 def environment(**settings):
@@ -120,6 +122,11 @@ class Stack:
         self.services.append(Service(["serve", role], log, self._environment(settings)))
         return self.services[-1].start(wait)
 
+    def run(self, *arguments):
+        """Run an operator's command, such as `topics`, with the services' settings."""
+        command = [RANKWIRE, *arguments]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True)
+
     def stop(self):
         """Kill every service."""
         for service in self.services:
@@ -141,6 +148,21 @@ class Stack:
             )
         if producer.flush(120) or errors:
             raise RuntimeError(f"Kafka did not take every event: {errors[:1] or 'timed out'}")
+
+    def transact(self, events, commit=True):
+        """Produce the events in one transaction, and commit or abort it."""
+        producer = self._transactions
+        producer.begin_transaction()
+        for event in events:
+            producer.produce(self.topic("events"), orjson.dumps(event), event["league"])
+        producer.flush(30)
+        (producer.commit_transaction if commit else producer.abort_transaction)(30)
+
+    @functools.cached_property
+    def _transactions(self):
+        producer = self.kafka.producer({"transactional.id": self.prefix})
+        producer.init_transactions(30)
+        return producer
 
     def read(self, topic):
         """Return the records now on `updates`, `rankings`, `dead-letters` or another topic."""

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.servers import Embedded, eventually
+from tests.servers import Embedded, Redis, Stack, eventually
 from tests.web.games import expect_table, game, post
 
 
@@ -87,3 +87,20 @@ def test_a_private_gateway_asks_for_its_token_and_keeps_it_out_of_urls(page, tmp
         post(gateway, "cup", game(1, "A", "B", 0, 1), token=token)
         expect_table(page, {"B": 1516, "A": 1484})
     assert [url for url in urls if token in url or not url.startswith(gateway.url)] == []
+
+
+def test_a_browsers_event_source_outlasts_an_outage(page, tmp_path, kafka):
+    with Redis(tmp_path / "redis") as redis, Stack(tmp_path / "stack", kafka, redis) as stack:
+        stack.serve("processor", wait=False)
+        gateway = stack.serve("gateway")
+        post(gateway, "cup", game(1, "Reds", "Blues", 1, 0))
+        page.goto(f"{gateway.url}/healthz")
+        redis.terminate()
+        page.evaluate("""() => {
+            const source = new EventSource("/v1/leagues/cup/stream");
+            source.onerror = () => { document.title = "lost"; };
+            source.addEventListener("ranking", () => { document.title = "ranked"; });
+        }""")
+        expect(page).to_have_title("lost")
+        redis.start()
+        expect(page).to_have_title("ranked")

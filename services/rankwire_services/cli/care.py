@@ -1,6 +1,5 @@
 """`rankwire verify` and `rankwire dead-letters`."""
 
-from base64 import b64decode
 from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated, Any
@@ -13,6 +12,7 @@ from rankwire_services.cli.output import print_csv, print_json, print_table, tab
 
 _FormatOption = Annotated[Format, Option("--format")]
 _VERDICTS = {True: "agrees", False: "WRONG", None: "not checked"}
+_RESENT_AT_ONCE = 200
 _FIELDS = ("id", "time", "reason", "topic", "partition", "offset", "index", "key", "value")
 
 
@@ -56,14 +56,21 @@ def dead_letters(
     resend_all: Annotated[
         bool, Option("--resend-all", help="Send again all that --limit selects, oldest first.")
     ] = False,
+    as_new: Annotated[
+        bool, Option("--as-new", help="Count them as sent now, not when they first were.")
+    ] = False,
 ) -> None:
     """List the events that were rejected, with the reasons, or send them again."""
+    if resend and resend_all:
+        raise RankwireError("Give --resend or --resend-all, not both.")
+    if as_new and not (resend or resend_all):
+        raise RankwireError("--as-new goes with --resend or --resend-all.")
     if resend:
-        _resend(_with_ids(set(resend)))
+        _resend(resend, as_new)
         return
     letters = list(islice(_newest_first(), limit))
     if resend_all:
-        _resend(letters)
+        _resend([letter["id"] for letter in letters], as_new)
     elif form == Format.json:
         print_json({"dead_letters": letters})
     elif form == Format.csv:
@@ -89,31 +96,22 @@ def _newest_first() -> Iterator[dict[str, Any]]:
             return
 
 
-def _with_ids(ids: set[int]) -> list[dict[str, Any]]:
-    letters = []
-    for letter in _newest_first():
-        if letter["id"] in ids:
-            letters.append(letter)
-            ids.remove(letter["id"])
-        if not ids or letter["id"] < min(ids):
-            break
-    if ids:
-        raise RankwireError(f"There is no dead letter with the id {min(ids)}.")
-    return letters
-
-
-def _resend(newest_first: list[dict[str, Any]]) -> None:
+def _resend(ids: list[int], as_new: bool) -> None:
     from rankwire_services.cli import client
 
-    failed = 0
-    for letter in reversed(newest_first):
-        encoded = letter.get("value_base64")
-        value = b64decode(encoded) if encoded else letter["value"].encode()
-        # An empty body would be refused whole, with no reason given for this letter.
-        rejected = client.post_events([value.strip() or b"null"], wait=True)["rejected"]
-        if rejected:
-            failed += 1
-            tell(f"Dead letter {letter['id']} was rejected again: {rejected[0]['reason']}")
-    tell(f"{len(newest_first) - failed:,} of {len(newest_first):,} were accepted.")
+    ids, failed, stale = sorted(set(ids)), 0, 0
+    for start in range(0, len(ids), _RESENT_AT_ONCE):
+        part = ids[start : start + _RESENT_AT_ONCE]
+        for letter in client.post("/v1/dead-letters/resend", id=part, as_new=as_new)["resent"]:
+            stale += letter["stale"]
+            for rejection in letter["rejected"][:1]:
+                failed += 1
+                tell(f"Dead letter {letter['id']} was rejected again: {rejection['reason']}")
+    tell(f"{len(ids) - failed:,} of {len(ids):,} were accepted.")
+    if stale:
+        tell(
+            f"{stale:,} changed nothing, as the league has a later event or a higher revision. "
+            "With --as-new, a letter counts as sent now."
+        )
     if failed:
         raise Exit(1)

@@ -55,6 +55,12 @@ def get(path: str, **parameters: Any) -> Any:
         return orjson.loads(response.read())
 
 
+def post(path: str, **parameters: Any) -> Any:
+    """Post to a route that takes no body, and return its JSON."""
+    with stream("POST", path, params=parameters) as response:
+        return orjson.loads(response.read())
+
+
 def post_events(events: list[bytes], *, wait: bool) -> Any:
     """Send events, each as JSON, in one body of at most 16 MB. Return the gateway's receipt."""
     request = {"content": b"\n".join(events), "headers": {"Content-Type": "application/x-ndjson"}}

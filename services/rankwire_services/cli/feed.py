@@ -39,14 +39,18 @@ def feed(
         raise RankwireError("Give --replace or --add, not both.")
     if follow and speed:
         raise RankwireError("Give --follow or --speed, not both.")
+    if interval and not follow:
+        raise RankwireError("--interval goes with --follow.")
     inputs.league_event()  # A mistake in the options should not wait for a long read.
     if dry_run:
         preview(inputs)
         return
+    from rankwire.readers.mirror import Policy
     from rankwire_services.cli.feeding import Feeder
 
     feeder = Feeder(
-        inputs, replacing=replace or (follow and not add), adding=add, whole=replace_all
+        inputs,
+        Policy(replace or (follow and not add), add, whole=replace_all, own_only=not replace),
     )
     if follow:
         with suppress(KeyboardInterrupt):

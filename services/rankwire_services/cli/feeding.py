@@ -1,34 +1,41 @@
 """Bringing a league into line with files, once or for as long as they change."""
 
+import math
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 
 from rankwire.errors import RankwireError
 from rankwire.events import check_league
+from rankwire.ratings.games import Games
+from rankwire.readers import espn_urls
 from rankwire.readers.meetings import UNDATED
-from rankwire.readers.mirror import Changes, Mirror
+from rankwire.readers.mirror import Changes, Mirror, Policy
 from rankwire.readers.report import counted
 from rankwire.readers.sources import DownloadError, Source, is_url
 from rankwire_services.cli.client import UnavailableError
 from rankwire_services.cli.inputs import Inputs
 from rankwire_services.cli.output import tell
 from rankwire_services.cli.sending import Sender, fetch_mirror
-from rankwire_services.cli.watching import backoff, watch
+from rankwire_services.cli.watching import backoff, fetched, watch
 
 _FILE_SECONDS, _URL_SECONDS = 0.5, 15.0
+_AWAY_SECONDS = 3600
+"""After this long without a look, a scoreboard may have moved on to another day."""
+_LOST_GAME_LOOKS = 4
+"""A live game that has left the scoreboard is asked for once in this many looks."""
 
 
 @dataclass
 class Feeder:
     inputs: Inputs
-    replacing: bool
-    adding: bool
-    whole: bool
+    policy: Policy
     _mirror: Mirror | None = None
-    _listed: Collection[str] = ()
+    _listed: Collection[str] | None = None
     """The ids that the files had last time."""
-    _scrolling: bool = False
+    _shown: Collection[str] = ()
+    """The ids that the scoreboards had last time."""
     _said: set[str] = field(default_factory=set)
     _rounds: int = 0
 
@@ -45,10 +52,7 @@ class Feeder:
         mirror = mirror or fetch_mirror(check_league(league))
         if not self._rounds:
             reading.configure(inputs.league_event())
-        changes = mirror.changes(
-            reading, replacing=self.replacing, adding=self.adding,
-            listed=self._listed, scrolling=self._scrolling, whole=self.whole,
-        )  # fmt: skip
+        changes = mirror.changes(reading, self.policy, self._listed)
         times = changes.games.rows["played_at"]
         if speed and len(times) > 1 and (times == UNDATED).all():
             raise RankwireError("--speed needs games with dates.")
@@ -60,6 +64,12 @@ class Feeder:
         # Only a scoreboard changes so often that the league is not worth fetching each time.
         self._mirror = mirror if set(reading.origins) == {"scoreboard"} else None
         self._listed = [*changes.listed.tolist(), *reading.withheld]
+        boards = (
+            b.games
+            for b, o in zip(reading.batches, reading.origins, strict=True)
+            if o == "scoreboard"
+        )
+        self._shown = {game for games in boards for game in games.ids.tolist()}
         self._rounds += 1
 
     def follow(self, interval: float | None) -> None:
@@ -68,15 +78,28 @@ class Feeder:
         remote = any(map(is_url, self.inputs.paths))
         interval = interval or (_URL_SECONDS if remote else _FILE_SECONDS)
         # A URL may show only the latest games, and the others have not been withdrawn.
-        self._scrolling = remote
+        self.policy = self.policy._replace(scrolling=remote)
+        boards = [url for url in self.inputs.paths if is_url(url) and espn_urls.moves_on(url)]
         failures, pending = 0, False
+        caught_up_at = looked_at = -math.inf
         while True:
             try:
                 for each in watched:
                     pending |= each.changed()
+                # The wall clock also runs while the machine sleeps.
+                was_away = failures or time.time() - looked_at > max(_AWAY_SECONDS, 2 * interval)
+                if boards and was_away:
+                    # First, as a later result would hide which days a crash had left unread.
+                    missed = espn_urls.missed_days(self._stored(), time.time())
+                    self._feed_days(boards, missed)
                 if pending:
                     self.feed([each.content for each in watched])
-                failures, pending, wait = 0, False, interval
+                if boards and time.time() - caught_up_at > _LOST_GAME_LOOKS * interval:
+                    self._feed_days(
+                        boards, espn_urls.days_of_lost_games(self._stored(), self._shown)
+                    )
+                    caught_up_at = time.time()
+                failures, pending, wait, looked_at = 0, False, interval, time.time()
             except RankwireError as error:
                 passing = _may_pass(error)
                 if not (passing or self._rounds):
@@ -89,6 +112,27 @@ class Feeder:
                     pending, wait = False, interval
                     tell(f"{error} Waiting for the next change.")
             time.sleep(wait)
+
+    def _stored(self) -> Games:
+        if not self.inputs.league:
+            raise RankwireError("Name the league to feed with --league.")
+        self._mirror = self._mirror or fetch_mirror(self.inputs.league)
+        return self._mirror.games
+
+    def _feed_days(self, boards: Sequence[str], days: Sequence[date]) -> None:
+        """Feed what the scoreboards show for earlier days."""
+        kept = self._listed, self._shown, self.policy
+        self.policy = Policy(adding=True)
+        try:
+            for day in days:
+                try:
+                    self.feed([fetched(espn_urls.completed(board, day)) for board in boards])
+                except DownloadError as error:
+                    if _may_pass(error):
+                        raise
+                    tell(f"{error} The games of {day} may be missing.")
+        finally:
+            self._listed, self._shown, self.policy = kept
 
 
 def _may_pass(error: RankwireError) -> bool:

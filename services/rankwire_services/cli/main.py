@@ -16,6 +16,7 @@ from rankwire_services.cli import (
     rate,
     reading,
     serve,
+    topics,
     tune,
     watch,
 )
@@ -44,6 +45,7 @@ COMMANDS = (
     presets.presets,
     care.verify,
     care.dead_letters,
+    topics.topics,
 )
 for command in COMMANDS:
     app.command()(command)

@@ -48,6 +48,7 @@ def _stored(league: str) -> Iterator[Batch]:
 class Sender:
     league: str
     rejected: list[str] = field(default_factory=list)
+    _unlisted: int = 0
 
     def send(self, changes: Changes, speed: float | None = None) -> None:
         """Return once all is applied. With `speed`, games go as their times come round."""
@@ -61,7 +62,7 @@ class Sender:
         for reason in self.rejected[:EXAMPLES]:
             tell(f"The gateway rejected {reason}")
         if len(self.rejected) > EXAMPLES:
-            tell(f"It rejected {counted(len(self.rejected), 'event')} in all.")
+            tell(f"It rejected {counted(len(self.rejected) + self._unlisted, 'event')} in all.")
 
     def _post(self, batch: Batch) -> None:
         for body in _bodies(encode(self.league, batch)):
@@ -71,6 +72,7 @@ class Sender:
                 receipt = client.post_events(body, wait=True)
             finally:
                 reminder.cancel()
+            self._unlisted += receipt.get("unlisted", 0)
             for each in receipt["rejected"]:
                 self.rejected.append(f"{body[each['index']].decode():.200}: {each['reason']}")
 

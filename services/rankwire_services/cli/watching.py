@@ -67,6 +67,13 @@ class WatchedUrl:
         return is_new
 
 
+def fetched(url: str) -> Source:
+    """What the URL holds now. Raises DownloadError."""
+    once = WatchedUrl(url)
+    once.changed()
+    return once.content
+
+
 def watch(path: str) -> WatchedFile | WatchedUrl:
     return WatchedUrl(path) if is_url(path) else WatchedFile(path)
 

@@ -1,6 +1,8 @@
 """The routes put together, behind the checks that every request passes."""
 
+import asyncio
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,8 +16,8 @@ from litestar.static_files import create_static_files_router
 from litestar.types import ASGIApp, Receive, Scope, Send
 
 from rankwire_services.gateway import access, league_routes, metrics, openapi, routes
-from rankwire_services.gateway.parameters import answer
-from rankwire_services.gateway.problems import explain, problem
+from rankwire_services.gateway.parameters import answer, refuse_unasked_parameters
+from rankwire_services.gateway.problems import explain, problem, unavailable
 from rankwire_services.gateway.state import Gateway
 
 WEB = Path(__file__).with_name("web")
@@ -31,7 +33,7 @@ def application(gateway: Gateway) -> ASGIApp:
     dependencies = {"gateway": Provide(the_gateway)}
     data: list[Any] = [
         routes.post_events, routes.get_leagues, league_routes.ROUTER, routes.get_dead_letters,
-        routes.get_status, routes.get_metrics,
+        routes.resend_dead_letters, routes.get_status, routes.get_metrics,
     ]  # fmt: skip
     health = [routes.get_health, routes.get_readiness]
 
@@ -48,14 +50,13 @@ def application(gateway: Gateway) -> ASGIApp:
         return File(WEB / "index.html", media_type="text/html", content_disposition_type="inline")
 
     guards = [access.needs_token] if config.private_reads else []
+    api: list[Any] = [Router("/", route_handlers=data, guards=guards), *health, get_openapi]
     origins = access.origins(config)
     cors = CORSConfig(origins, ["GET", "POST"], expose_headers=["ETag", "Retry-After"])
     app = Litestar(
         [
-            Router("/", route_handlers=data, guards=guards),
+            Router("/", route_handlers=api, before_request=refuse_unasked_parameters),
             create_static_files_router("/static", [WEB]),
-            *health,
-            get_openapi,
             get_page,
         ],
         dependencies=dependencies,
@@ -87,15 +88,38 @@ class _Front:
 
         # Route on the path as it was sent: decoded, a team's id could not hold a slash.
         scope["path"] = scope["raw_path"].decode(errors="replace")
-        app: ASGIApp = self._app
         if refusal := self._refusal(scope):
-            app = refusal.to_asgi_response(None, Request(scope))
-        await app(scope, receive, finish)
+            await refusal.to_asgi_response(None, Request(scope))(scope, receive, finish)
+        elif scope.get("method") == "GET" and scope["path"].startswith("/v1/leagues/"):
+            await _while_connected(self._app, scope, receive, finish)
+        else:
+            await self._app(scope, receive, finish)
 
     def _refusal(self, scope: Any) -> Response[Any] | None:
         headers = Headers(scope["headers"])
         if reason := access.refusal(self._context.config, scope["method"], headers):
             return problem(403, reason)
         if scope["path"].startswith("/v1/") and not self._context.prepared.is_set():
-            return problem(503, "The gateway is waiting for Redis and the log.")
+            return unavailable(Request(scope), "The gateway is waiting for Redis and the log.")
         return None
+
+
+async def _while_connected(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """Give up a request whose client hangs up before it is answered: others wait behind it."""
+
+    async def answering(message: Any) -> None:
+        watcher.cancel()
+        await send(message)
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        patience.reschedule(0)
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(None) as patience:
+            watcher = asyncio.create_task(watch())
+            try:
+                await app(scope, receive, answering)
+            finally:
+                watcher.cancel()

@@ -58,7 +58,7 @@ class Copy:
         """Called, while the copy is held, after each sync that changed it."""
         self._replica = Replica(store, league)
         self._synced_at = 0.0
-        self._lock = asyncio.Lock()
+        self._lock, self._past_lock = asyncio.Lock(), asyncio.Lock()
         self._latest: dict[Hashable, _Made[Any]] = {}
         self._past: LRUCache[Hashable, _Made[Any]] = LRUCache(_PAST_TABLES)
         self._refreshes: dict[Sequence[Method], asyncio.Task[None]] = {}
@@ -94,15 +94,18 @@ class Copy:
                 self._sync()
             return work()
 
-        async def held() -> T:
-            async with self._lock:
-                return await asyncio.to_thread(synced)
+        # A caller that is cancelled while it queues costs nothing. But a thread cannot be
+        # cancelled, so from here on the lock must outlast the caller.
+        await self._lock.acquire()
+        job = asyncio.ensure_future(asyncio.to_thread(synced))
+        job.add_done_callback(lambda _: self._lock.release())
+        return await asyncio.shield(job)
 
-        # A thread cannot be cancelled, so the lock must outlast a caller that is.
-        return await asyncio.shield(held())
+    async def read(self, work: Callable[[], T], *, of_the_past: bool = False) -> T:
+        """As `hold`, but raises NotFoundError or UnavailableError if there is no such league.
 
-    async def read(self, work: Callable[[], T]) -> T:
-        """As `hold`, but raises NotFoundError or UnavailableError if there is no such league."""
+        Work `of_the_past` rates the league afresh, so it queues apart, and lets others go between.
+        """
 
         def checked() -> T:
             if self.league.exists:
@@ -111,7 +114,8 @@ class Copy:
                 raise UnavailableError(f"{self.id} may be among the leagues being replayed.")
             raise NotFoundError(f'Unknown league "{self.id}".')
 
-        return await self.hold(checked)
+        async with self._past_lock if of_the_past else contextlib.nullcontext():
+            return await self.hold(checked)
 
     async def tables(
         self, methods: Sequence[Method], before: int | None = None, fresh: bool = False
@@ -126,7 +130,10 @@ class Copy:
                 if min(overdue) > 0 and methods not in self._refreshes:
                     self._refreshes[methods] = asyncio.create_task(self._refresh(methods))
                 return [made.value for made in last]
-        return await self.read(lambda: [self.table(method, before) for method in methods])
+        return await self.read(
+            lambda: [self.table(method, before) for method in methods],
+            of_the_past=before is not None,
+        )
 
     def table(self, method: Method, before: int | None = None) -> Table:
         make = partial(Table, self.league, method, before)
@@ -134,8 +141,14 @@ class Copy:
             return self._current(self._latest, method, make)
         return self._current(self._past, (method, before), make)
 
-    def forecaster(self, team: int, *, fresh: bool) -> Forecaster:
-        """One that knows the teams up to this number. Unless `fresh`, it may be a little old."""
+    def forecaster(self, team: int, *, fresh: bool, before: int | None = None) -> Forecaster:
+        """Return a forecaster that knows every team whose number is at most `team`.
+
+        Unless `fresh`, it may be of a slightly older version.
+        """
+        if before is not None:
+            make = partial(Forecaster, self.league, before)
+            return self._current(self._past, (Forecaster, before), make)
         last = self._latest.get(Forecaster)
         if last and not fresh and team < last.teams and last.overdue_seconds < 0:
             return last.value  # type: ignore[no-any-return]

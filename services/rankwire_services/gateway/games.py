@@ -1,6 +1,6 @@
 """A league's games as answers. Everything here needs the league to stand still."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -26,12 +26,12 @@ _ODDS = list(Odds.__struct_fields__)
 
 
 def select(
-    league: League, statuses: Collection[Status], team: int | None, offset: int, limit: int
+    league: League, statuses: Collection[Status], teams: Iterable[int], offset: int, limit: int
 ) -> tuple[int, Ints]:
-    """Return how many games match, and the numbers of those on the page. See GamePage."""
+    """Count the games that have one of these statuses and all these teams. List those on a page."""
     rows, codes = league.ledger.rows, [STATUSES.index(status) for status in statuses]
     wanted = np.isin(rows["status"], codes) if codes else np.ones(len(rows), np.bool_)
-    if team is not None:
+    for team in teams:
         aliases = [team, *np.flatnonzero(league.canonical == team).tolist()]
         wanted &= np.isin(rows["home"], aliases) | np.isin(rows["away"], aliases)
     games = np.flatnonzero(wanted)
@@ -116,7 +116,7 @@ def warm_up() -> None:
     events = [game | {"game_id": n, "away": n, "status": STATUSES[n % 3]} for n in range(1, 20)]
     league = League()
     league.add(decode_at(list(map(orjson.dumps, events)), now=0).batches["a"])
-    describe(league, select(league, (), None, 0, 20)[1], lambda _: Forecaster(league))
+    describe(league, select(league, (), (), 0, 20)[1], lambda _: Forecaster(league))
     history(league, 0, 0, 1)
 
 

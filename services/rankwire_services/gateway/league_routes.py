@@ -14,16 +14,16 @@ from litestar.params import HeaderParameter, PathParameter, QueryParameter
 from litestar.response import Stream
 
 from rankwire import encoding
-from rankwire.errors import RankwireError
 from rankwire.events import Status
 from rankwire.ratings.games import NO_SEASON
 from rankwire.ratings.ranking import METHODS
-from rankwire.times import format_time, parse_time
+from rankwire.times import format_time
 from rankwire_services.gateway import games
 from rankwire_services.gateway.access import needs_token
 from rankwire_services.gateway.copies import Copy
 from rankwire_services.gateway.parameters import (
     MAX_INTEGER,
+    Before,
     Limit,
     Offset,
     OptionalTeamId,
@@ -35,6 +35,7 @@ from rankwire_services.gateway.parameters import (
     TheCopy,
     TheGateway,
     answer,
+    time_of,
 )
 from rankwire_services.gateway.problems import UnavailableError
 from rankwire_services.gateway.responses import GamePage, LeagueDetail, Matchup, RankingPage, Team
@@ -72,19 +73,16 @@ async def get_rankings(
     around: OptionalTeamId = None,
     search: Search = "",
     other: Other = False,
-    before: Annotated[str | None, QueryParameter(description="Leave out games from then.")] = None,
+    before: Before = None,
     fresh: Annotated[bool, QueryParameter(description="Wait for all that is applied.")] = False,
     movement: Annotated[bool, QueryParameter(description="Add each team's movement.")] = True,
     version: Annotated[int | None, QueryParameter(description="The first page's version.")] = None,
     if_none_match: Annotated[str, HeaderParameter(name="If-None-Match")] = "",
 ) -> Response[RankingPage]:
     """A page of the ranking. Give later pages the first one's `version`, and none will shift."""
-    if around is not None and search:
-        raise ClientException("Give around or search, not both.")
-    try:
-        time = None if before is None else parse_time(before)
-    except RankwireError as error:
-        raise ClientException(f"before is not valid: {error}") from None
+    if around is not None and (search or offset):
+        raise ClientException(f"Give around or {'search' if search else 'offset'}, not both.")
+    time = time_of(before)
     ranking = copy.id, method, other, time
     tables = gateway.paged.get((*ranking, version))
     tables = tables or await copy.tables(methods(method, other), time, fresh)
@@ -131,7 +129,9 @@ async def get_team_by_id(
 async def get_games(
     copy: TheCopy,
     status: Annotated[list[Status] | None, QueryParameter(description="May repeat.")] = None,
-    team: OptionalTeamId = None,
+    team: Annotated[
+        list[str] | None, QueryParameter(description="Two give their meetings.")
+    ] = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Response[GamePage]:
@@ -139,8 +139,8 @@ async def get_games(
 
     def describe() -> Response[GamePage]:
         league = copy.league
-        number = None if team is None else league.team(team)
-        total, chosen = games.select(league, status or (), number, offset, limit)
+        numbers = set(map(league.team, team or ()))
+        total, chosen = games.select(league, status or (), numbers, offset, limit)
         found = games.describe(league, chosen, lambda n: copy.forecaster(n, fresh=not copy.large))
         return answer(GamePage(league.id, league.version, total, found, **copy.marks))
 
@@ -157,15 +157,17 @@ async def get_forecast(
         int | None,
         QueryParameter(gt=NO_SEASON, lt=-NO_SEASON, description="A new one regresses ratings."),
     ] = None,
+    before: Before = None,
 ) -> Response[Matchup]:
     """The chances of each result, and the expected margin."""
+    time = time_of(before)
 
     def forecast() -> Matchup:
         league = copy.league
         numbers = league.team(home), league.team(away)
         if numbers[0] == numbers[1]:
             raise ClientException("home and away are the same team.")
-        forecaster = copy.forecaster(max(numbers), fresh=not copy.large)
+        forecaster = copy.forecaster(max(numbers), fresh=not copy.large, before=time)
         figures = msgspec.structs.asdict(forecaster.forecast(*numbers, neutral, season))
         for side, number in zip(("home", "away"), numbers, strict=True):
             figures[side] = league.ledger.teams.texts[number]
@@ -173,7 +175,7 @@ async def get_forecast(
         figures |= {"league": league.id, "version": forecaster.version, "neutral": neutral}
         return Matchup(**figures, **copy.marks)
 
-    return answer(await copy.read(forecast))
+    return answer(await copy.read(forecast, of_the_past=time is not None))
 
 
 @get("/stream", media_type="text/event-stream")

@@ -1,14 +1,19 @@
 """What routes are given, and how they answer."""
 
+from collections import Counter
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
 import orjson
-from litestar import Response
+from litestar import Request, Response
 from litestar.di import NamedDependency
+from litestar.exceptions import ClientException
 from litestar.params import QueryParameter, SkipValidation
 
+from rankwire.errors import RankwireError, unknown
 from rankwire.ratings.ranking import Method
+from rankwire.times import parse_time
 from rankwire_services.gateway.copies import Copy
 from rankwire_services.gateway.state import Gateway
 
@@ -27,6 +32,37 @@ Other = Annotated[bool, QueryParameter(description="Add each team's standing by 
 Search = Annotated[str, QueryParameter(max_length=256, description="A part of an id or a name.")]
 TeamId = Annotated[str, QueryParameter(description="A team's id, or an alias.")]
 OptionalTeamId = Annotated[str | None, QueryParameter(description="A team's id, or an alias.")]
+Before = Annotated[str | None, QueryParameter(description="Leave out games from this time on.")]
+
+
+async def refuse_unasked_parameters(request: Request[Any, Any, Any]) -> None:
+    """A parameter that is ignored, or all but its last value, would change the question."""
+    may_repeat = _query_parameters(request.route_handler)
+    for name, count in Counter(name for name, _ in request.query_params.multi_items()).items():
+        if name not in may_repeat and not name.startswith("_"):
+            taken = ", ".join(may_repeat) or "none"
+            problem = unknown("query parameter", name, may_repeat)
+            raise ClientException(f"{problem} This route takes {taken}.")
+        if count > 1 and not may_repeat.get(name, True):
+            raise ClientException(f"{name} is given {count} times, and may not repeat.")
+
+
+@cache
+def _query_parameters(route: Any) -> dict[str, bool]:
+    """Each one's name, and whether it may repeat."""
+    return {
+        name: field.is_non_string_sequence
+        or any(inner.is_non_string_sequence for inner in field.inner_types)
+        for name, field in route.parsed_fn_signature.parameters.items()
+        if isinstance(field.kwarg_definition, QueryParameter)
+    }
+
+
+def time_of(before: str | None) -> int | None:
+    try:
+        return None if before is None else parse_time(before)
+    except RankwireError as error:
+        raise ClientException(f"before is not valid: {error}") from None
 
 
 def answer(body: Any, status: int = 200) -> Response[Any]:

@@ -1,25 +1,18 @@
 """What the log and Redis say of the whole pipeline. Everything here blocks."""
 
-import base64
 import time
-from collections.abc import Iterator
 
 from msgspec import UNSET
 
 from rankwire.times import format_time
 from rankwire_services.gateway.responses import (
-    DeadLetter,
-    DeadLetterPage,
     LeagueList,
     LeagueSummary,
     Status,
 )
-from rankwire_services.log.protocol import Records, Topic
+from rankwire_services.log.protocol import Topic
 from rankwire_services.runtime.context import Context
 
-PAGE_BYTES = 4 << 20
-"""A page of dead letters ends with the one that takes it past this."""
-_LETTERS_AT_ONCE = 25
 _LATE_SECONDS = 30
 
 
@@ -40,14 +33,13 @@ def status(context: Context, subscribers: int) -> Status:
     log, shards, now = context.log, range(context.config.shards), time.time()
     bounds, states = log.bounds(Topic.EVENTS, shards), context.store.states(shards)
     unread = {n: range(max(states[n].offset, bounds[n].start), bounds[n].stop) for n in shards}
-    times = [
-        int(appended) / 1000
-        for shard, offsets in unread.items()
+    waiting = {
+        n: (offsets.start, states[n].clock or states[n].time)
+        for n, offsets in unread.items()
         if offsets
-        for records in log.read(Topic.EVENTS, shard, offsets[:1])
-        for appended in records.times
-    ]
-    lag, problems = now - min([now, *times]), context.problems()
+    }
+    oldest = log.oldest_event(waiting)
+    lag, problems = max(0.0, now - oldest / 1000) if oldest else 0.0, context.problems()
     if lag > _LATE_SECONDS:
         problems.append(f"a record has waited {lag:.0f} s: is a processor running, and keeping up?")
     return Status(
@@ -60,46 +52,4 @@ def status(context: Context, subscribers: int) -> Status:
         subscribers=subscribers,
         stale=any(state.stale for state in states.values()),
         problems=problems,
-    )
-
-
-def dead_letters(context: Context, cursor: int | None, limit: int) -> DeadLetterPage:
-    held = context.log.bounds(Topic.DEAD_LETTERS, [0])[0]
-    end = held.stop if cursor is None else min(cursor, held.stop)
-    start = max(held.start, end - limit)
-    letters, size = [], 0
-    for letter in _newest_first(context, range(start, end)):
-        letters.append(letter)
-        size += len(letter.value) + len(letter.key or "")
-        if size > PAGE_BYTES:
-            start = letter.id
-            break
-    return DeadLetterPage(letters, start if start > held.start else None)
-
-
-def _newest_first(context: Context, offsets: range) -> Iterator[DeadLetter]:
-    for end in range(len(offsets), 0, -_LETTERS_AT_ONCE):
-        part = offsets[max(0, end - _LETTERS_AT_ONCE) : end]
-        for records in reversed(context.log.read(Topic.DEAD_LETTERS, 0, part)):
-            for place in reversed(range(len(records.values))):
-                yield _letter(records, place)
-
-
-def _letter(records: Records, place: int) -> DeadLetter:
-    headers = records.headers.get(place, {})
-    facts = {name: (fact or b"").decode(errors="replace") for name, fact in headers.items()}
-    numbers = {name: int(fact) for name, fact in facts.items() if fact.isdecimal()}
-    key, value = records.key(place), records.values[place]
-    text = value.decode(errors="replace")
-    return DeadLetter(
-        id=int(records.offsets[place]),
-        time=format_time(int(records.times[place]) * 1000),
-        reason=facts.get("reason", ""),
-        topic=facts.get("topic"),
-        partition=numbers.get("partition"),
-        offset=numbers.get("offset"),
-        index=numbers.get("index"),
-        key=None if key is None else key.decode(errors="replace"),
-        value=text,
-        value_base64=UNSET if text.encode() == value else base64.b64encode(value).decode(),
     )

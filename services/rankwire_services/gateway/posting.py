@@ -4,20 +4,24 @@ import asyncio
 import json
 import re
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import msgspec
 import numpy as np
 from litestar.exceptions import ClientException
+from msgspec import UNSET
 
-from rankwire.decoding import decode_at
+from rankwire import json_text
+from rankwire.decoding import Reject, decode_at
 from rankwire.events import INDEX_BITS
-from rankwire.limits import MAX_ELEMENTS
+from rankwire.limits import MAX_ELEMENTS, MAX_LISTED_REJECTS
+from rankwire.lines import count_lines, filled_lines
 from rankwire.ratings.arrays import Ints
 from rankwire_services.gateway.commits import Commits
 from rankwire_services.gateway.problems import UnavailableError
 from rankwire_services.gateway.responses import Accepted, Rejection
-from rankwire_services.log.messages import RECEIPT_HEADER, arrays, dead_letter
+from rankwire_services.log.dead_letters import Facts, dead_letters, stamp_text
+from rankwire_services.log.messages import RECEIPT_HEADER, STAMPS_HEADER, arrays
 from rankwire_services.log.protocol import Outgoing, Topic
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
@@ -26,7 +30,9 @@ MAX_BODY_BYTES = 16 << 20
 WAIT_SECONDS = 120
 
 _DOCUMENT = re.compile(rb"\s*(\[|\{[ \t\r]*\n)")
-_split_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
+
+FirstStamps = Callable[[str | None, Ints], Ints]
+"""For a body that is sent again: given a league and its events' places, the stamps to give them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,34 +44,48 @@ class Posted:
     """By partition and offset, the place in the body of each of the record's events."""
 
 
-def post(context: Context, body: bytes, *, lines: bool, receipts: bool) -> Posted:
+def post(
+    context: Context,
+    body: bytes,
+    *,
+    lines: bool,
+    receipts: bool,
+    first_stamps: FirstStamps | None = None,
+) -> Posted:
     """Send the valid events to the log, and the others to the dead letters. Blocks.
 
     `lines` says that the body was declared to be JSON Lines.
     """
     values = _values(body, lines)
     decoded = decode_at(values, time.time())
-    headers = {RECEIPT_HEADER: b"1"} if receipts else None
     records, places = [], []
     for league, batch in decoded.batches.items():
         positions, shard = np.sort(batch.stamps()[:, 1]), context.store.shard_of(league)
         for part, array in arrays(decoded.originals(positions)):
-            records.append(Outgoing(Topic.EVENTS, shard, league.encode(), array, headers))
             places.append(positions[part] >> INDEX_BITS if len(values) > 1 else positions[part])
+            headers = {RECEIPT_HEADER: b"1"} if receipts else {}
+            if first_stamps:
+                headers[STAMPS_HEADER] = first_stamps(league, places[-1]).astype("<i8").tobytes()
+            records.append(Outgoing(Topic.EVENTS, shard, league.encode(), array, headers))
 
-    rejected, letters = [], []
-    for reject in decoded.rejects:
-        index, reason = reject.record if len(values) > 1 else reject.index or 0, reject.reason
-        if len(values) > 1 and reject.index is not None:
-            reason = f"element {reject.index}: {reason}"
-        rejected.append(Rejection(index, reason))
-        letters.append(dead_letter(decoded, reject, None, index=index))
+    def place(reject: Reject) -> int:
+        return reject.record if len(values) > 1 else reject.index or 0
 
-    offsets = context.log.send([*records, *letters])
-    metrics.EVENTS["rejected"].inc(len(letters))
-    sent = zip(records, offsets, places, strict=False)
+    def rejection(reject: Reject) -> Rejection:
+        within = f"element {reject.index}: " * (len(values) > 1 and reject.index is not None)
+        return Rejection(place(reject), within + reject.reason)
+
+    def facts(reject: Reject) -> Facts:
+        stamp = first_stamps and stamp_text(first_stamps(None, np.array([place(reject)]))[0])
+        return {"index": place(reject), "stamp": stamp}
+
+    # The letters go first. Their time is then no later than that of a correction in the same body.
+    context.log.send(list(dead_letters(decoded, decoded.rejects, None, facts)))
+    metrics.EVENTS["rejected"].inc(len(decoded.rejects))
+    sent = zip(records, context.log.send(records), places, strict=True)
+    listed = list(map(rejection, decoded.rejects[:MAX_LISTED_REJECTS]))
     return Posted(
-        Accepted(sum(map(len, places)), rejected),
+        Accepted(sum(map(len, places)), listed, len(decoded.rejects) - len(listed) or UNSET),
         {(record.partition, offset): where for record, offset, where in sent},
     )
 
@@ -93,10 +113,12 @@ async def applied(context: Context, commits: Commits, posted: Posted) -> Accepte
             )
         if not receipts[-1]:
             await committed.wait()
-    return Accepted(accepted, sorted(rejected, key=lambda each: each.index), repeats, stale)
+    listed = sorted(rejected, key=lambda each: each.index)[:MAX_LISTED_REJECTS]
+    unlisted = (posted.answer.unlisted or 0) + len(rejected) - len(listed)
+    return Accepted(accepted, listed, unlisted or UNSET, repeats, stale)
 
 
-def _values(body: bytes, lines: bool) -> list[bytes]:
+def _values(body: bytes, lines: bool) -> Sequence[bytes]:
     """The body's JSON values, however they are laid out; or its lines, if some are broken."""
     encoding = json.detect_encoding(body)
     if encoding != "utf-8":
@@ -104,15 +126,26 @@ def _values(body: bytes, lines: bool) -> list[bytes]:
             body = body.decode(encoding, "surrogateescape").encode("utf-8", "surrogateescape")
         except UnicodeError:
             raise ClientException("The body is not UTF-8.") from None
+    _check_count(json_text.measure(body).events if len(body) > MAX_ELEMENTS else 0)
     try:
-        values: list[bytes] = _split_values(body)  # type: ignore[assignment]
-    except (msgspec.DecodeError, RecursionError):
-        values = list(filter(bytes.strip, body.splitlines()))
+        values = list(map(bytes, json_text.values(body)))
+        _check_count(len(values))
+    except json_text.MALFORMED:
         # The lines of one broken document are not events, even those that look like one.
         if not lines and _DOCUMENT.match(body):
-            values = [body]
+            return [body]
+        body = body if b"\n" in body else body.replace(b"\r", b"\n")
+        _check_count(count_lines(body)[0])
+        values = list(filled_lines(body)[0])
+        arrays = [line for line in values if line.lstrip().startswith(b"[")]
+        in_arrays = sum(json_text.measure(array).events for array in arrays)
+        _check_count(len(values) - len(arrays) + in_arrays)
     if not values:
         raise ClientException("The body is empty. Send an event, an array or JSON Lines.")
-    if len(values) > MAX_ELEMENTS:
-        raise ClientException(f"A body holds at most {MAX_ELEMENTS:,} events.", status_code=413)
-    return list(map(bytes, values))
+    return values
+
+
+def _check_count(events: int) -> None:
+    if events > MAX_ELEMENTS:
+        detail = f"A body holds at most {MAX_ELEMENTS:,} events. Send it in parts."
+        raise ClientException(detail, status_code=413)

@@ -11,9 +11,8 @@ from litestar.exceptions import HTTPException, ValidationException
 
 from rankwire.errors import NotFoundError, RankwireError
 from rankwire.ratings.solver import ConvergenceError
-from rankwire_services.errors import OUTAGES, FatalError, LogUnavailableError
+from rankwire_services.errors import OUTAGES, CorruptError, FatalError, LogUnavailableError
 from rankwire_services.gateway.responses import Problem
-from rankwire_services.store.replica import CorruptError
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
@@ -35,6 +34,19 @@ def problem(status: int, detail: str, **more: Any) -> Response[Any]:
     )
 
 
+def unavailable(request: Request[Any, Any, Any], detail: str) -> Response[Any]:
+    """A 503 or, for a subscriber, a stream that ends at once.
+
+    A browser's EventSource gives up for good on any status but 200. When a stream ends, it tries
+    again and keeps its place.
+    """
+    subscribes = "text/event-stream" in request.headers.get("accept", "")
+    if subscribes and request.scope["path"].endswith("/stream"):
+        events = f"retry: 1000\n: {detail}\n\n"
+        return Response(events, status_code=200, media_type="text/event-stream")
+    return problem(503, detail)
+
+
 def explain(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     """The answer to a request that raised `error`. It never repeats a server's own words."""
     if isinstance(error, ValidationException) and isinstance(error.extra, list):
@@ -48,11 +60,12 @@ def explain(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
         logger.warning("a server is unavailable", cause=str(error))
         server = "Kafka" if isinstance(error, LogUnavailableError) else "Redis"
         server = "A server" if isinstance(error, FatalError) else server
-        return problem(503, f"{server} is unavailable. It is safe to try again.")
+        return unavailable(request, f"{server} is unavailable. It is safe to try again.")
     if isinstance(error, ConvergenceError | CorruptError):
         return problem(500, str(error))
+    if isinstance(error, UnavailableError):
+        return unavailable(request, str(error))
     if isinstance(error, RankwireError):
-        statuses = {NotFoundError: 404, UnavailableError: 503}
-        return problem(statuses.get(type(error), 400), str(error))
+        return problem(404 if isinstance(error, NotFoundError) else 400, str(error))
     logger.error("a request failed", path=request.scope["path"], exc_info=error)
     return problem(500, "The gateway failed. Its log has the cause.")

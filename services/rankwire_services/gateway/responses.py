@@ -8,12 +8,14 @@
     GET  /v1/leagues/L/teams/TEAM?limit=&offset=              Team (TEAM is percent-encoded)
     GET  /v1/leagues/L/team?id=TEAM&limit=&offset=            Team (serves the ids . and .. too)
     GET  /v1/leagues/L/games?status=&team=&limit=&offset=     GamePage (`status` may repeat)
-    GET  /v1/leagues/L/forecast?home=&away=&neutral=&season=  Matchup
+    GET  /v1/leagues/L/forecast?home=&away=&neutral=&season=&before=
+                                                              Matchup
     GET  /v1/leagues/L/stream?method=&limit=&other=           server-sent events, with the version
-        as id: `ranking` (RankingPage), `update` (runtime.messages.Update) and `game` (GameChange)
+        as id: `ranking` (RankingPage), `update` (log.messages.Update) and `game` (GameChange)
     GET  /v1/leagues/L/export                                 JSON Lines of events
-    GET  /v1/leagues/L/verify                                 store.verify.Verdict
+    GET  /v1/leagues/L/verify                                 verify.Verdict
     GET  /v1/dead-letters?limit=&cursor=                      DeadLetterPage
+    POST /v1/dead-letters/resend?id=&as_new=                  ResentList (`id` may repeat)
     GET  /v1/status                                           Status
     GET  /healthz, /readyz                                    Health
 
@@ -44,6 +46,9 @@ class Accepted(Struct):
 
     accepted: int
     rejected: list[Rejection]
+    """The first 1,000."""
+    unlisted: int | UnsetType = UNSET
+    """How many more were rejected."""
     repeats: int | UnsetType = UNSET
     """With `wait`: accepted events that said what was already known."""
     stale: int | UnsetType = UNSET
@@ -59,6 +64,7 @@ class Problem(Struct):
     accepted: int | UnsetType = UNSET
     rejected: list[Rejection] | UnsetType = UNSET
     """Where every event of a body was rejected."""
+    unlisted: int | UnsetType = UNSET
 
 
 class LeagueSummary(Struct):
@@ -255,6 +261,20 @@ class DeadLetter(Struct):
     value: str
     value_base64: str | UnsetType = UNSET
     """The exact bytes, where they are not UTF-8."""
+    events: int | UnsetType = UNSET
+    """How many events share the letter, as JSON Lines. The other fields are the first one's."""
+
+
+class Resent(Accepted, kw_only=True):
+    """What became of one dead letter that was sent again."""
+
+    id: int
+
+
+class ResentList(Struct):
+    """The oldest first."""
+
+    resent: list[Resent]
 
 
 class DeadLetterPage(Struct):

@@ -4,13 +4,14 @@ import asyncio
 from functools import partial
 from typing import Annotated, Any
 
+import msgspec
 import prometheus_client
 from litestar import Request, Response, get, post
 from litestar.exceptions import ClientException
 from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from litestar.params import QueryParameter
 
-from rankwire_services.gateway import pipeline, posting
+from rankwire_services.gateway import dead_letters, pipeline, posting
 from rankwire_services.gateway.access import needs_token
 from rankwire_services.gateway.parameters import (
     MAX_INTEGER,
@@ -22,7 +23,15 @@ from rankwire_services.gateway.parameters import (
     answer,
 )
 from rankwire_services.gateway.problems import UnavailableError, problem
-from rankwire_services.gateway.responses import Accepted, DeadLetterPage, Health, LeagueList, Status
+from rankwire_services.gateway.responses import (
+    Accepted,
+    DeadLetterPage,
+    Health,
+    LeagueList,
+    Resent,
+    ResentList,
+    Status,
+)
 
 
 @post(
@@ -58,7 +67,9 @@ async def post_events(
         outcome = await posting.applied(gateway.context, gateway.commits, posted)
     if outcome.rejected and not outcome.accepted:
         detail = f"Every event was rejected. The first: {outcome.rejected[0].reason}"
-        return problem(422, detail, accepted=0, rejected=outcome.rejected)
+        return problem(
+            422, detail, accepted=0, rejected=outcome.rejected, unlisted=outcome.unlisted
+        )
     return answer(outcome, 200 if wait else 202)
 
 
@@ -79,8 +90,23 @@ async def get_dead_letters(
     ] = None,
 ) -> Response[DeadLetterPage]:
     """Rejected events with their reasons, the newest first."""
-    read = gateway.senders.submit(pipeline.dead_letters, gateway.context, cursor, limit)
+    read = gateway.senders.submit(dead_letters.page, gateway.context, cursor, limit)
     return answer(await asyncio.wrap_future(read))
+
+
+@post("/v1/dead-letters/resend", status_code=200, guards=[needs_token])
+async def resend_dead_letters(
+    gateway: TheGateway,
+    id: Annotated[list[int], QueryParameter(max_items=1000, description="May repeat.")],
+    as_new: Annotated[bool, QueryParameter(description="Count them as sent now.")] = False,
+) -> Response[ResentList]:
+    """Send dead letters again. In deciding which event wins, each counts as when first sent."""
+    sending = gateway.senders.submit(dead_letters.resend, gateway.context, id, as_new)
+    resent = []
+    for letter, posted in (await asyncio.wrap_future(sending)).items():
+        outcome = await posting.applied(gateway.context, gateway.commits, posted)
+        resent.append(Resent(id=letter, **msgspec.structs.asdict(outcome)))
+    return answer(ResentList(resent))
 
 
 @get("/v1/status")

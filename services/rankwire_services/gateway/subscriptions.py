@@ -8,13 +8,12 @@ import time
 from collections import deque
 from collections.abc import AsyncGenerator
 from contextlib import suppress
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import msgspec
 import orjson
 import structlog
-from cachetools import LRUCache
 
 from rankwire.ratings.ranking import Method
 from rankwire.ratings.solver import ConvergenceError
@@ -34,6 +33,9 @@ MAX_GAMES = 1000
 HISTORY_BYTES = 4 << 20
 RESUME_SECONDS = 60
 """How long a league is followed after its last subscriber left."""
+MAX_LIMIT = 1000
+_USUAL_LIMIT = 100
+_RANKING_END = b"]}\n\n"
 _WRITE_BYTES = 64 << 10
 _ROUND_SECONDS = 100e-6  # For each subscriber: about twice what a write to it costs.
 _STEP_BYTES = 200  # What a step costs beside its events.
@@ -47,6 +49,33 @@ class View(NamedTuple):
     method: Method
     limit: int
     other: bool
+
+    @property
+    def methods(self) -> tuple[Method, ...]:
+        return methods(self.method, self.other)
+
+
+class _RankingEvents:
+    """The top of one ranking, encoded once, and then cut to each subscriber's limit."""
+
+    def __init__(self, tables: list[Table], limit: int, marks: dict[str, Any]) -> None:
+        self._source = tables, marks
+        self._limit = _USUAL_LIMIT if limit <= _USUAL_LIMIT else MAX_LIMIT
+        document = page(tables, slice(self._limit), **marks)
+        entries = list(map(orjson.dumps, document["rankings"]))
+        self._event = _event("ranking", document["version"], document)
+        sizes = list(accumulate(len(entry) + 1 for entry in entries))  # Each with its comma.
+        start = len(self._event) - len(_RANKING_END) - max(sizes, default=0)
+        self._ends = [start + size for size in sizes]
+
+    def serves(self, tables: list[Table], limit: int, marks: dict[str, Any]) -> bool:
+        return self._source == (tables, marks) and limit <= self._limit
+
+    def cut(self, limit: int) -> bytes | None:
+        """The event for a subscriber with this limit, or None if too few teams were encoded."""
+        if limit < len(self._ends):
+            return self._event[: self._ends[limit - 1]] + _RANKING_END
+        return self._event if limit <= self._limit else None
 
 
 class _Step(NamedTuple):
@@ -77,10 +106,11 @@ class Channel:
         """The version that the steps reach."""
         self._synced_version = -1
         """The same, for the thread that holds the copy, which is ahead of the loop."""
-        self._rankings: dict[View, bytes] = {}
+        self._rankings: dict[tuple[Method, ...], _RankingEvents] = {}
         """The last throttled ones. They belong just before the step numbered `_ranked_at`."""
         self._ranked_at = -1
-        self._encoded: LRUCache[View, tuple[Any, bytes]] = LRUCache(16)
+        self._encoded: dict[tuple[Method, ...], _RankingEvents] = {}
+        """The last ones encoded, for subscribers that are starting."""
 
     @property
     def idle(self) -> bool:
@@ -115,15 +145,15 @@ class Channel:
             yield b"retry: 1000\n\n"
             place, written_at = self._place(version), time.monotonic()
             # The last ranking sent, or one that is not worth sending as steps have outdated it.
-            ranking = self._rankings.get(view) if self._ranked_at < self._end else None
+            ranking = self._ranking(view) if self._ranked_at < self._end else None
             while not self._closed:
                 changed = self._changed.next
                 if place is None or place < self._end - len(self._steps):
                     metrics.SUBSCRIBER_RESETS.inc(place is not None)
                     place, events = await self._start(view)
                     ranking = events
-                elif place == self._ranked_at and self._rankings.get(view, ranking) != ranking:
-                    events = ranking = self._rankings[view]
+                elif (due := place == self._ranked_at and self._ranking(view)) and due != ranking:
+                    events = ranking = due
                 elif place < self._end:
                     place, events = self._read(place)
                 elif time.monotonic() - written_at > HEARTBEAT_SECONDS:
@@ -161,18 +191,19 @@ class Channel:
 
     async def _start(self, view: View) -> tuple[int | None, bytes]:
         """A ranking, and the place in the history that follows it."""
-        needed, copy = methods(view.method, view.other), self.copy
+        needed, copy = view.methods, self.copy
         tables = await copy.tables(needed) if copy.large else []
         if not tables or self._place(tables[0].ranking.version) is None:
             tables = await copy.hold(lambda: list(map(copy.table, needed)))
-        return self._place(tables[0].ranking.version), self._ranking(view, tables)
+        encoded = self._encoded.get(needed)
+        if not (encoded and encoded.serves(tables, view.limit, copy.marks)):
+            encoded = self._encoded[needed] = _RankingEvents(tables, view.limit, copy.marks)
+        return self._place(tables[0].ranking.version), encoded.cut(view.limit) or b""
 
-    def _ranking(self, view: View, tables: list[Table]) -> bytes:
-        source = [id(table) for table in tables], tables[0].ranking.version, self.copy.marks
-        if view not in self._encoded or self._encoded[view][0] != source:
-            document = page(tables, slice(view.limit), **self.copy.marks)
-            self._encoded[view] = source, _event("ranking", document["version"], document)
-        return self._encoded[view][1]
+    def _ranking(self, view: View) -> bytes | None:
+        """The last throttled ranking, as this view shows it."""
+        encoded = self._rankings.get(view.methods)
+        return encoded.cut(view.limit) if encoded else None
 
     async def _follow(self) -> None:
         """Sync when woken, and rank as often as the throttle allows."""
@@ -198,23 +229,25 @@ class Channel:
 
     async def _rank(self) -> float:
         """Publish a ranking for each view. Return how long that took."""
-        views, start = list(self.views), time.monotonic()
-        needed = {method for view in views for method in methods(view.method, view.other)}
+        start = time.monotonic()
+        limits = {view.methods: view.limit for view in sorted(self.views, key=lambda v: v.limit)}
 
-        def publish(tables: dict[Method, Table]) -> None:
-            self._ranked_at, self._rankings = self._end, {}
-            for view in (view for view in views if view.method in tables):
-                chosen = [tables[m] for m in methods(view.method, view.other) if m in tables]
-                self._rankings[view] = self._ranking(view, chosen)
+        def publish(rankings: dict[tuple[Method, ...], _RankingEvents]) -> None:
+            self._ranked_at, self._rankings = self._end, rankings
+            self._encoded |= rankings
             self._announce()
 
         def rank() -> None:
-            tables = {}
-            for method in needed:
+            tables, rankings = {}, {}
+            for method in {method for needed in limits for method in needed}:
                 with suppress(ConvergenceError):  # Its last ranking stands, and the other goes on.
                     tables[method] = self.copy.table(method)
+            for needed, limit in limits.items():
+                if needed[0] in tables:
+                    chosen = [tables[method] for method in needed if method in tables]
+                    rankings[needed] = _RankingEvents(chosen, limit, self.copy.marks)
             # Queued while the copy is held, so it takes its place between the right two steps.
-            self._loop.call_soon_threadsafe(publish, tables)
+            self._loop.call_soon_threadsafe(publish, rankings)
 
         await self.copy.hold(rank)
         return time.monotonic() - start

@@ -1,10 +1,10 @@
-"""Whole fetches from Kafka, as columns.
+"""Whole fetches from Kafka through librdkafka, as columns.
 
-Every pass over the messages is one C loop: a Python step for each would halve the processor's rate.
+Every pass over the messages is one C loop: a Python step for each would halve the rate.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from operator import itemgetter
 from typing import Any
 
@@ -20,13 +20,15 @@ from confluent_kafka import (
 )
 
 from rankwire_services.errors import FatalError, LogUnavailableError
+from rankwire_services.log.kafka_client import REFUSALS, TIMEOUT_SECONDS, kafka_errors
 from rankwire_services.log.protocol import Fetch, Headers, Records
 
-TIMEOUT_SECONDS = 4
 _FETCH_RECORDS = 4096
 """Few enough to be decoded while they are still in the processor's cache."""
 _OURS = "rankwire"
 _SETTINGS = {
+    "auto.offset.reset": "earliest",
+    "check.crcs": True,
     "enable.auto.commit": False,
     "enable.auto.offset.store": False,
     "partition.assignment.strategy": "cooperative-sticky",
@@ -35,29 +37,7 @@ _SETTINGS = {
     "fetch.queue.backoff.ms": 10,
     "fetch.error.backoff.ms": 100,
 }
-_REFUSALS = {
-    KafkaError._INVALID_ARG,
-    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
-    KafkaError.GROUP_AUTHORIZATION_FAILED,
-    KafkaError.INVALID_REPLICATION_FACTOR,
-    KafkaError.INVALID_SESSION_TIMEOUT,
-    KafkaError.MSG_SIZE_TOO_LARGE,
-    KafkaError.POLICY_VIOLATION,
-    KafkaError.TOPIC_AUTHORIZATION_FAILED,
-}
-
-
-@contextmanager
-def kafka_errors(ignore: int | None = None, about: str = "a request") -> Iterator[None]:
-    """Raise the client's errors as an outage or, where waiting cannot help, as fatal."""
-    try:
-        yield
-    except KafkaException as exception:
-        error = exception.args[0]
-        if error.code() != ignore:
-            if error.code() in _REFUSALS:
-                raise FatalError(f"Kafka refused {about}: {error.str()}") from None
-            raise LogUnavailableError(f"Kafka failed {about}: {error.str()}") from None
+_UNREADABLE = (KafkaError._BAD_COMPRESSION, KafkaError._BAD_MSG)
 
 
 class KafkaReader:
@@ -67,30 +47,24 @@ class KafkaReader:
         self.partitions: set[int] = set()
         self.joined = False
         self._topic = topic
-        self._consumer = Consumer(_SETTINGS | settings)
+        with kafka_errors(about="its client's settings"):
+            self._consumer = Consumer(_SETTINGS | settings)
         self._moved: set[int] = set()
         self._behind: set[int] = set()
+        """The followed partitions whose end has not yet been reached."""
         self._reading: set[int] = set()
-        self._expected: dict[int, int] = {}
-        """The next offset of each partition that is not known to have gaps."""
-        self._rewinds: dict[int, int] = {}
-        self._doubted: dict[int, int] = {}
-        """The offset after a gap that has been seen once."""
+        """The partitions that the consumer is fetching."""
 
-    def join(self, *, await_seek: bool) -> None:
-        """With `await_seek`, a partition is not read until the caller says from where."""
-
-        def assigned(consumer: Consumer, partitions: list[TopicPartition]) -> None:
+    def join(self) -> None:
+        def assigned(_: Consumer, partitions: list[TopicPartition]) -> None:
             numbers = {each.partition for each in partitions}
-            consumer.incremental_assign([] if await_seek else partitions)
-            self._reading |= set() if await_seek else numbers
+            self._start_reading(partitions)
             self.partitions, self.joined = self.partitions | numbers, True
             self._moved |= numbers
 
-        def revoked(consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        def revoked(_: Consumer, partitions: list[TopicPartition]) -> None:
             numbers = {each.partition for each in partitions}
-            consumer.incremental_unassign([self._at(each) for each in numbers & self._reading])
-            self._reading -= numbers
+            self._stop_reading(numbers)
             self.partitions = self.partitions - numbers
             self._moved |= numbers
 
@@ -103,27 +77,17 @@ class KafkaReader:
     def read(self, partition: int, offsets: range) -> list[Records]:
         self.follow([partition], offsets.start)
         messages: list[Message] = []
-        while self._behind and self.position(partition) < offsets.stop:
+        while self._behind and self._position(partition) < offsets.stop:
             if not (taken := self._take(TIMEOUT_SECONDS, len(offsets))):
                 raise LogUnavailableError(f"Kafka sent nothing from {self._topic} in time")
             messages += [each for each in self._valid(taken) if each.offset() in offsets]
-        return [_columns(partition, messages)]
+        return [_columns(partition, messages)] if messages else []
 
     def fetch(self, wait_seconds: float) -> Fetch:
-        for partition in self._rewinds.keys() & self._reading:
-            self.seek(partition, self._rewinds[partition])
-        self._rewinds.clear()
         taken = self._take(wait_seconds, _FETCH_RECORDS)
         messages = self._valid(taken) if any(map(Message.error, taken)) else taken
         moved, self._moved = frozenset(self._moved), set()
-        records, skipped = [], set(moved)
-        for partition, own in _by_partition(messages):
-            if partition in skipped:
-                continue
-            if self._follows(columns := _columns(partition, own)):
-                records.append(columns)
-            else:
-                skipped.add(partition)
+        records = [_columns(n, own) for n, own in _by_partition(messages) if n in self.partitions]
         backlog = sum(map(self._backlog, {each.partition: each for each in records}.values()))
         return Fetch(records, backlog + (len(taken) == _FETCH_RECORDS) + len(self._behind), moved)
 
@@ -132,16 +96,9 @@ class KafkaReader:
         # it cannot restart a partition that stopped at an offset out of range.
         with kafka_errors():
             if partition in self._reading:
-                self._consumer.incremental_unassign([self._at(partition)])
-                self._reading.remove(partition)
+                self._stop_reading({partition})
             self._consumer.incremental_assign([self._at(partition, offset)])
         self._reading.add(partition)
-        self._expected[partition] = offset
-        self._rewinds.pop(partition, None)
-
-    def position(self, partition: int) -> int:
-        with kafka_errors():
-            return max(0, self._consumer.position([self._at(partition)])[0].offset)
 
     def committed(self, partition: int) -> int:
         with kafka_errors():
@@ -164,28 +121,25 @@ class KafkaReader:
     def _at(self, partition: int, offset: int = OFFSET_INVALID) -> TopicPartition:
         return TopicPartition(self._topic, partition, offset)
 
-    def _follows(self, records: Records) -> bool:
-        """A gap in the offsets is believed only if reading it again finds the same one.
+    def _start_reading(self, assigned: list[TopicPartition]) -> None:
+        self._consumer.incremental_assign(assigned)
+        self._reading |= {each.partition for each in assigned}
 
-        Transactions leave gaps. Any other would be events lost in silence.
-        """
-        partition, offsets = records.partition, records.offsets
-        if (expected := self._expected.get(partition)) is None:
-            return True
-        if offsets[0] == expected and offsets[-1] == expected + len(offsets) - 1:
-            self._expected[partition] += len(offsets)
-            return True
-        after_gap = int(offsets[np.diff(offsets, prepend=expected - 1) != 1][0])
-        if self._doubted.get(partition) == after_gap:
-            del self._expected[partition]
-            return True
-        self._doubted[partition] = after_gap
-        self._rewinds[partition] = expected
-        return False
+    def _stop_reading(self, partitions: set[int]) -> None:
+        self._consumer.incremental_unassign([self._at(each) for each in partitions & self._reading])
+        self._reading -= partitions
+
+    def _position(self, partition: int) -> int:
+        """The next offset that the consumer will hand over, or 0 if that is not known."""
+        with kafka_errors():
+            return max(0, self._consumer.position([self._at(partition)])[0].offset)
 
     def _backlog(self, records: Records) -> int:
         _, end = self._consumer.get_watermark_offsets(self._at(records.partition), cached=True)
-        return max(0, end - int(records.offsets[-1]) - 1)
+        return max(0, end - records.next_offset)
+
+    def _cannot_read(self, partition: int, offset: int, error: KafkaError) -> None:
+        raise FatalError(f"{self._topic} is corrupt at {partition}:{offset}: {error.str()}")
 
     def _take(self, wait_seconds: float, most: int) -> list[Message]:
         # `consume` would wait for all `most`, so wait for one and then take what has come.
@@ -202,10 +156,10 @@ class KafkaReader:
                 self._behind.discard(partition)
             elif error.code() == KafkaError._AUTO_OFFSET_RESET and partition is not None:
                 self._moved.add(partition)  # Its owner starts over, and checks the log's bounds.
-            elif error.fatal() or error.code() in _REFUSALS:
+            elif error.fatal() or error.code() in REFUSALS:
                 raise FatalError(f"Kafka refused to serve {self._topic}: {error.str()}")
-            elif error.code() in (KafkaError._BAD_COMPRESSION, KafkaError._BAD_MSG):
-                raise FatalError(f"{self._topic} partition {partition} is corrupt: {error.str()}")
+            elif error.code() in _UNREADABLE and partition is not None:
+                self._cannot_read(partition, _offset(message), error)
         return [message for message in messages if not message.error()]
 
 
@@ -224,7 +178,7 @@ def _columns(partition: int, messages: list[Message]) -> Records:
     headers: dict[int, Headers] = {}
     if any(found := _headers(messages)):
         headers = {place: dict(pairs) for place, pairs in enumerate(found) if pairs}
-    if count and _offset(messages[-1]) - _offset(messages[0]) == count - 1:
+    if _offset(messages[-1]) - _offset(messages[0]) == count - 1:
         offsets = np.arange(count) + _offset(messages[0])
     else:  # Transactions and compaction leave gaps.
         offsets = np.fromiter(map(_offset, messages), np.int64, count)
@@ -235,6 +189,7 @@ def _columns(partition: int, messages: list[Message]) -> Records:
         values,
         lambda place: messages[place].key(),
         headers,
+        int(offsets[-1]) + 1,
     )
 
 

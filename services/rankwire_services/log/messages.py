@@ -1,24 +1,22 @@
 """What the services write on the topics, and how it is made to fit a record."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import msgspec
 import numpy as np
 
-from rankwire.decoding import Decoded, Reject, decode_at
+from rankwire.decoding import decode_at
 from rankwire.encoding import encode
 from rankwire.limits import MAX_RECORD_BYTES
 from rankwire.ratings.arrays import Floats
 from rankwire.ratings.texts import Texts
-from rankwire_services.log.protocol import Outgoing, Topic
+from rankwire_services.log.protocol import OUR_HEADERS
 
-RECEIPT_HEADER = "rankwire-receipt"
+RECEIPT_HEADER = f"{OUR_HEADERS}receipt"
 """On an event record: leave a count of its outcomes in the store."""
-STAMPS_HEADER = "rankwire-stamps"
-"""On a forwarded array: each element's original Stamp, as two little-endian 64-bit integers."""
+STAMPS_HEADER = f"{OUR_HEADERS}stamps"
+"""On a forwarded or resent array: each element's first Stamp, as two little-endian int64."""
 MAX_UPDATE_BYTES = 256 * 1024
-MAX_DEAD_LETTER_BYTES = 16 << 20
 _SMALLEST_ENTRY_BYTES, _LARGEST_RATING_BYTES = len('{"team":"a","rating":0.0},'), 50
 _LARGE_EVENT_BYTES = 100_000
 _OVERHEAD_BYTES = 17  # A comma and a stamp.
@@ -62,24 +60,18 @@ def arrays(events: Sequence[bytes | msgspec.Raw]) -> Iterator[tuple[slice, bytes
     """Join valid events, in order, into JSON arrays that each fit a record, stamps and all."""
     if max(map(len, events), default=0) > _LARGE_EVENT_BYTES:
         events = [_bare(each) if len(each) > _LARGE_EVENT_BYTES else each for each in events]
+    return ((part, b"[%b]" % b",".join(events[part])) for part in fitting_runs(events))
+
+
+def fitting_runs(events: Sequence[bytes | msgspec.Raw]) -> Iterator[slice]:
+    """Divide events, in order, into runs that each fit a record. A larger event stands alone."""
     ends = np.cumsum(np.fromiter(map(len, events), np.int64, len(events)) + _OVERHEAD_BYTES)
     start = 0
     while start < len(events):
         used = ends[start - 1] if start else 0
         end = max(start + 1, int(np.searchsorted(ends, used + MAX_RECORD_BYTES)))
-        yield slice(start, end), b"[%b]" % b",".join(events[start:end])
+        yield slice(start, end)
         start = end
-
-
-def dead_letter(decoded: Decoded, reject: Reject, key: bytes | None, **place: Any) -> Outgoing:
-    """The record for a rejected event. `place` gives the headers that say where it came from."""
-    value = decoded.original(reject)
-    facts = {"reason": reject.reason, "index": reject.index, **place}
-    if len(value) > MAX_DEAD_LETTER_BYTES:
-        facts["truncated"] = len(value)
-    headers = {name: str(fact).encode() for name, fact in facts.items() if fact is not None}
-    key = key and key[:MAX_RECORD_BYTES]
-    return Outgoing(Topic.DEAD_LETTERS, 0, key, value[:MAX_DEAD_LETTER_BYTES], headers)
 
 
 def _bare(event: bytes | msgspec.Raw) -> bytes:

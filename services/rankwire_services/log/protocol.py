@@ -1,16 +1,21 @@
-"""The log that the services talk through: Kafka, or Redis streams when embedded."""
+"""What the services ask of a log, and the records that pass through one."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
+import numpy as np
 from aiokafka.partitioner import murmur2
 
+from rankwire.limits import MAX_READ_BYTES
 from rankwire.ratings.arrays import Ints
+from rankwire.ratings.texts import Spans
 
 Headers = Mapping[str, bytes]
+OUR_HEADERS = "rankwire-"
+"""How our own headers' names start. A reader of the events may leave out all others."""
 
 
 class Topic(StrEnum):
@@ -30,6 +35,17 @@ class Outgoing(NamedTuple):
     headers: Headers | None = None
 
 
+class Unreadable(NamedTuple):
+    """Why a reader could not hand over a record whole."""
+
+    reason: str
+    damaged: bool = False
+    """The log may have lost good events here, so only an operator may choose to go on."""
+
+
+TOO_LARGE = Unreadable(f"a record holds at most {MAX_READ_BYTES >> 20} MB, once it is unpacked")
+
+
 @dataclass(frozen=True, slots=True)
 class Records:
     """Records of one partition, in order, as columns."""
@@ -38,33 +54,60 @@ class Records:
     offsets: Ints
     times: Ints
     """In epoch milliseconds."""
-    values: list[bytes]
+    values: Sequence[bytes]
     """A tombstone's is empty."""
     key: Callable[[int], bytes | None]
     headers: dict[int, Headers]
     """By place, for the records that have any."""
+    next_offset: int
+    """Where to read on from. Transactions can put it further than just past the last record."""
+    unreadable: Unreadable | None = None
+    """If set, there is one record, and its value is only the start of what was sent, or empty."""
 
-    def part(self, start: int, stop: int) -> "Records":
-        return Records(
-            self.partition,
-            self.offsets[start:stop],
-            self.times[start:stop],
-            self.values[start:stop],
-            lambda place: self.key(start + place),
-            {at - start: self.headers[at] for at in range(start, stop) if at in self.headers},
+    @classmethod
+    def none(cls, partition: int, next_offset: int) -> Self:
+        """Says that no record stands between the last one read and `next_offset`."""
+        nothing = np.empty(0, np.int64)
+        return cls(partition, nothing, nothing, [], lambda _: None, {}, next_offset)
+
+    @classmethod
+    def in_place_of(
+        cls, partition: int, offsets: range, why: Unreadable, start: bytes = b""
+    ) -> Self:
+        """One record that stands for those at `offsets`, which could not be read."""
+        first, no_time = np.array([offsets.start]), np.zeros(1, np.int64)
+        return cls(partition, first, no_time, [start], lambda _: None, {}, offsets.stop, why)
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    def part(self, start: int, stop: int, next_offset: int | None = None) -> "Records":
+        """The records at these places. By default, it reaches up to the record after them."""
+        if next_offset is None:
+            next_offset = int(self.offsets[stop]) if stop < len(self) else self.next_offset
+        return replace(
+            self,
+            offsets=self.offsets[start:stop],
+            times=self.times[start:stop],
+            values=self.values[start:stop],
+            key=lambda place: self.key(start + place),
+            headers={at - start: each for at, each in self.headers.items() if start <= at < stop},
+            next_offset=next_offset,
         )
 
     def parts(self, size: int) -> Iterator["Records"]:
-        """The same records, in runs of about `size` bytes."""
-        if sum(map(len, self.values)) <= size:
+        """The same records, in runs of at most `size` bytes. A larger record stands alone."""
+        values = self.values
+        sizes = values.ends - values.starts if isinstance(values, Spans) else list(map(len, values))
+        ends, start = np.cumsum(sizes), 0
+        if not len(self) or ends[-1] <= size:
             yield self
             return
-        start = held = 0
-        for stop, value in enumerate(self.values, 1):
-            held += len(value)
-            if held >= size or stop == len(self.values):
-                yield self.part(start, stop)
-                start, held = stop, 0
+        while start < len(self):
+            used = ends[start - 1] if start else 0
+            stop = max(start + 1, int(np.searchsorted(ends, used + size, side="right")))
+            yield self.part(start, stop)
+            start = stop
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +116,7 @@ class Fetch:
     backlog: int = 0
     """At least this many further records are probably waiting."""
     moved: frozenset[int] = frozenset()
-    """Partitions that were assigned or revoked since the last fetch. It has no record of them."""
+    """Partitions that were assigned or revoked since the last fetch, and so start afresh."""
 
 
 class Reader(Protocol):
@@ -92,9 +135,6 @@ class Reader(Protocol):
 
     def seek(self, partition: int, offset: int) -> None:
         """Read on from this offset. A partition of the events is not read until this is called."""
-
-    def position(self, partition: int) -> int:
-        """The offset that the reader has reached, or 0 if that is not known."""
 
     def committed(self, partition: int) -> int:
         """The group's last committed offset, or 0."""
@@ -120,6 +160,15 @@ class Log(Protocol):
 
     def bounds(self, topic: Topic, partitions: Iterable[int]) -> dict[int, range]:
         """The offsets that each partition still holds."""
+
+    def unread(self, topic: Topic, group: str, partitions: Iterable[int]) -> dict[int, range]:
+        """The offsets that each partition holds and that the group has not yet committed."""
+
+    def oldest_event(self, places: Mapping[int, tuple[int, int]]) -> int | None:
+        """The earliest time, in epoch milliseconds, among some partitions' waiting events.
+
+        Each partition has the offset of its first waiting event, and the latest time before that.
+        """
 
     def read(self, topic: Topic, partition: int, offsets: range) -> list[Records]:
         """The records at these offsets, which must be within `bounds`."""

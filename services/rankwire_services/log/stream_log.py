@@ -28,8 +28,13 @@ for i = 2, #KEYS do
   local keep, key, headers, value = unpack(ARGV, 4 * i - 7, 4 * i - 4)
   ids[i - 1] = redis.call('XADD', KEYS[i], '0-*', 't', now, 'k', key, 'h', headers, 'v', value)
   if tonumber(keep) > 0 then
-    if #value > 2000 and redis.call('MEMORY', 'USAGE', KEYS[i], 'SAMPLES', 0) > 2 ^ 28 then
-      keep = math.ceil(redis.call('XLEN', KEYS[i]) / 2)
+    -- Measuring a stream takes time in proportion to its length, so it is done every 16 MB.
+    local added = 'added:' .. KEYS[i]
+    if redis.call('HINCRBY', KEYS[1], added, #key + #headers + #value) > 2 ^ 24 then
+      redis.call('HDEL', KEYS[1], added)
+      if redis.call('MEMORY', 'USAGE', KEYS[i], 'SAMPLES', 0) > 2 ^ 28 then
+        keep = math.ceil(redis.call('XLEN', KEYS[i]) / 2)
+      end
     end
     redis.call('XTRIM', KEYS[i], 'MAXLEN', keep)
   elseif tonumber(keep) < 0 then
@@ -71,9 +76,17 @@ class StreamLog:
     def bounds(self, topic: Topic, partitions: Iterable[int]) -> dict[int, range]:
         return {each: _bounds(self._redis, self._stream(topic, each)) for each in partitions}
 
+    def unread(self, topic: Topic, group: str, partitions: Iterable[int]) -> dict[int, range]:
+        return self.bounds(topic, partitions)  # A commit trims the stream.
+
+    def oldest_event(self, places: Mapping[int, tuple[int, int]]) -> int | None:
+        waiting = (self.read(Topic.EVENTS, n, range(at, at + 1)) for n, (at, _) in places.items())
+        return min((int(records.times[0]) for found in waiting for records in found), default=None)
+
     def read(self, topic: Topic, partition: int, offsets: range) -> list[Records]:
         ids = f"0-{offsets.start + 1}", f"0-{offsets.stop}"
-        return [_columns(partition, self._redis.xrange(self._stream(topic, partition), *ids))]
+        entries = self._redis.xrange(self._stream(topic, partition), *ids)
+        return [_columns(partition, entries)] if entries else []
 
     def join(self, topic: Topic, group: str) -> "StreamReader":
         return self.follow(topic)
@@ -105,14 +118,11 @@ class StreamReader:
         reply = self._redis.xread(after, _FETCH_RECORDS, round(wait_seconds * 1000) or None)
         records = [_columns(int(name.rpartition(b":")[2]), entries) for name, entries in reply]
         for each in records:
-            self.seek(each.partition, int(each.offsets[-1]) + 1)
+            self.seek(each.partition, each.next_offset)
         return Fetch(records, sum(len(each.values) == _FETCH_RECORDS for each in records))
 
     def seek(self, partition: int, offset: int) -> None:
         self._offsets[partition] = offset
-
-    def position(self, partition: int) -> int:
-        return self._offsets[partition]
 
     def committed(self, partition: int) -> int:
         return _bounds(self._redis, self._streams[partition]).start
@@ -149,4 +159,5 @@ def _columns(partition: int, entries: list[tuple[bytes, dict[bytes, bytes]]]) ->
         [entry[b"v"] for entry in fields],
         lambda place: fields[place][b"k"] or None,
         {place: found for place, found in enumerate(headers) if found},
+        _offset(entries[-1][0]) + 1,
     )

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from rankwire.events import INDEX_BITS, Stamp
+from rankwire.ratings.arrays import Ints
 from rankwire.ratings.games import Batch
 from rankwire_services.log.messages import STAMPS_HEADER, arrays
 from rankwire_services.log.protocol import Outgoing, Records, Topic
@@ -40,14 +41,20 @@ class OriginalStamps:
                 )
         self._carried = (np.concatenate(positions), np.concatenate(stamps)) if stamps else None
 
+    def of(self, stamps: Ints) -> Ints:
+        """Given a row for each of some events' stamps here, return those that they first had."""
+        if self._carried is None:
+            return stamps
+        positions, originals = self._carried
+        places = np.searchsorted(positions, stamps[:, 1]).clip(max=len(positions) - 1)
+        forwarded = positions[places] == stamps[:, 1]
+        return np.where(forwarded[:, None], originals[places], stamps)
+
     def restore(self, batch: Batch) -> None:
         """Give each forwarded event of the batch the stamp that it first had."""
         if self._carried is None:
             return
-        (positions, originals), stamps = self._carried, batch.stamps()
-        places = np.searchsorted(positions, stamps[:, 1]).clip(max=len(positions) - 1)
-        forwarded = positions[places] == stamps[:, 1]
-        stamps[forwarded] = originals[places[forwarded]]
+        stamps = self.of(batch.stamps())
         rows = batch.games.rows
         rows["appended"], rows["position"] = stamps[: len(rows)].T
         batch.directives[:] = [

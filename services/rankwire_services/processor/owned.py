@@ -71,7 +71,7 @@ class OwnedLeague:
 
     def write(self, commit: Commit) -> bytes:
         """Rate all that was applied and add it to the commit. Return the update to send."""
-        league = self.league
+        league, is_new = self.league, self._link == NO_LINK
         with _blaming(league.id):
             played = len(league.plays)
             folded = league.settle()
@@ -82,7 +82,7 @@ class OwnedLeague:
         if self._mends:
             commit.replace_elo(league)
         else:
-            commit.update_elo(league, teams, ratings)
+            commit.update_elo(league, teams, ratings, is_new=is_new)
             update.carry(teams, ratings)
         commit.set_head(league.id, self._head())
         self.version, self.exists, self._mends = league.version, league.exists, False
@@ -100,7 +100,7 @@ class OwnedLeague:
             snapshot = Packer(league.snapshot(CHUNK_ROWS))
             packed = snapshot.finish(parent, league.version)
             self._weight = self._snapshot_weight = snapshot.weight
-        commit.write_chunks(league.id, packed, replace=replace)
+        commit.write_chunks(league.id, packed, replace=replace or self._link == NO_LINK)
         self._link, self._chunks = chunks.header(packed[-1]).link, Packer()
 
     def _head(self) -> Head:

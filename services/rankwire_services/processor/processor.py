@@ -11,7 +11,8 @@ from copy import copy
 
 import structlog
 
-from rankwire_services.log.protocol import Fetch, Topic
+from rankwire_services.errors import FatalError
+from rankwire_services.log.protocol import Fetch, Records, Topic
 from rankwire_services.processor.owned import LeagueError
 from rankwire_services.processor.rebuilds import Version
 from rankwire_services.processor.shard import Shard
@@ -23,8 +24,8 @@ _IDLE_SECONDS = 0.05
 _BATCH_SECONDS = (0.25, 4.0)
 """The least and the most for which a batch grows under a backlog."""
 _LOAD_SECONDS = 1.0
-_PART_BYTES = 900_000
-"""Decoded at once: it fits the cache, and bounds what a run of bad events can cost."""
+_PART_BYTES = 2_000_000
+"""The most that is decoded at once. It bounds what a run of bad events can cost."""
 logger = structlog.get_logger()
 
 
@@ -60,7 +61,7 @@ class Processor:
         for records in (part for whole in fetch.records for part in whole.parts(_PART_BYTES)):
             if shard := self._shards.get(records.partition):
                 self._batch_started = self._batch_started or time.monotonic()
-                with self._league_faults(shard):
+                with self._league_faults(shard), _naming(records):
                     shard.apply(records)
                 if shard.full(fetch.backlog):
                     self._commit()
@@ -144,6 +145,8 @@ class Processor:
         if shard := Shard.load(self._context, number, reached, self._broken):
             self._events.seek(number, shard.start)
             self._shards[number] = shard
+            if shard.pending:
+                self._batch_started = self._batch_started or time.monotonic()
 
     def _forget(self, partitions: Iterable[int]) -> None:
         for partition in partitions:
@@ -156,9 +159,7 @@ class Processor:
     def _progress(self, number: int) -> Progress:
         if not (shard := self._shards.get(number)):
             return Progress(None, self._reached.get(number, 0), 0)
-        # The reader's position is past a transaction's marker; the shard's offset is not.
-        offset = max(shard.offset, self._events.position(number))
-        return Progress(copy(shard.state), offset, shard.time / 1000)
+        return Progress(copy(shard.state), shard.offset, shard.time / 1000)
 
     def _report(self) -> None:
         shards = self._shards.values()
@@ -176,3 +177,19 @@ class Processor:
             logger.exception("a league failed; its events now go to the dead letters")
             self._broken.add(error.league)
             self._forget([shard.number])
+
+
+@contextmanager
+def _naming(records: Records) -> Iterator[None]:
+    """Should some records ever be more than the processor can take, say how to get past them."""
+    try:
+        yield
+    except (FatalError, LeagueError):
+        raise
+    except Exception as error:
+        logger.exception("records could not be applied")
+        place = f"{records.partition}:{records.offsets[0]}-{records.offsets[-1]}"
+        raise FatalError(
+            f"The records at {place} could not be applied: {error!r:.200}. If that happens again "
+            f"after a restart, add {place} to RANKWIRE_SKIP_RECORDS to go on without them."
+        ) from None

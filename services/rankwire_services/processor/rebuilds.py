@@ -1,13 +1,15 @@
 """Asks the workers to rebuild each league whose published rankings are not of its version.
 
 What is published is read from the rankings topic itself. So a request that was lost is made
-again, and so is a ranking that a thawed worker overwrote with an older one.
+again, and so is a ranking that a thawed worker overwrote with an older one. Requests
+are not repeated while they wait, however far behind the workers are.
 """
 
 import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
@@ -43,13 +45,23 @@ class _Moment:
     time: float
 
 
+@dataclass(slots=True)
+class _Request:
+    version: int
+    time: float
+    offset: int = -1
+    """Where it stands in its shard's partition of the requests."""
+
+
 class Rebuilds:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._rankings = log.follow(Topic.RANKINGS)
         self._caught_up = False
         self._published: dict[str, _Published] = {}
-        self._requested: dict[str, _Moment] = {}
+        self._requested: dict[str, _Request] = {}
+        self._sent_at: dict[int, float] = {}
+        """When each shard last got a request."""
         self._waiting: dict[str, _Moment] = {}
         """Each league's oldest change that is not yet published."""
 
@@ -57,26 +69,37 @@ class Rebuilds:
         """Take `leagues` after `read`, or a newer ranking would pass for a wrong one."""
         if not self._caught_up:
             return
-        now, requests = time.monotonic(), []
-        waiting, requested = {}, {}
+        now, leagues = time.monotonic(), list(leagues)
+        queued = cache(
+            lambda: self._log.unread(Topic.REBUILDS, "worker", {n for _, n, *_ in leagues})
+        )
+        waiting, requested, new, records = {}, {}, [], []
         for league, shard, version, exists in leagues:
             published = self._published.get(league) or _Published()
             shown = [published.versions.get(method) for method in METHODS]
             if all(each == (version if exists else None) for each in shown):
                 continue
-            moment = _Moment(version, now)
+            moment, reached = _Moment(version, now), min(each or 0 for each in shown)
             oldest = self._waiting.get(league, moment)
-            caught_up = min(each or 0 for each in shown) >= oldest.version
-            waiting[league] = moment if caught_up else oldest
+            waiting[league] = moment if reached >= oldest.version else oldest
             last = self._requested.get(league)
-            if not last or last.version != version or now - last.time > _RETRY_SECONDS:
-                last = moment
+            if last and last.version != version and reached >= last.version:
+                last = None  # It was answered, and the league has moved on since.
+            elif last and (last.version != version or now - last.time > _RETRY_SECONDS):
+                # A worker's commit can be lost, and only a further request brings another. So a
+                # shard gets one now and then, even if its requests all seem to be waiting.
+                is_quiet = now - self._sent_at.get(shard, 0) > _RETRY_SECONDS
+                last = last if not is_quiet and last.offset in queued()[shard] else None
+            if not last:
+                self._sent_at[shard] = now
+                new.append(last := _Request(version, now))
                 rebuild = msgspec.json.encode(Rebuild(version, published.offset))
-                requests.append(Outgoing(Topic.REBUILDS, shard, league.encode(), rebuild))
+                records.append(Outgoing(Topic.REBUILDS, shard, league.encode(), rebuild))
             requested[league] = last
         self._waiting = waiting
         metrics.UNPUBLISHED.set(now - min((each.time for each in waiting.values()), default=now))
-        self._log.send(requests)
+        for request, offset in zip(new, self._log.send(records), strict=True):
+            request.offset = offset
         self._requested = requested
 
     def close(self) -> None:

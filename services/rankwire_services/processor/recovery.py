@@ -30,9 +30,12 @@ def recover(context: Context, shard: int, reached: int) -> ShardState | None:
                 "Redis, or set RANKWIRE_ACCEPT_TRUNCATED_LOG=true to go on without those events."
             )
         logger.error("events are lost", shard=shard, start=state.offset, end=held.start)
-    if state.offset <= held.start:
-        state.offset, state.time = held.start, 0
-    if not state.log or state.offset < reached > state.replay_until:
+    if state.last < held.start:
+        state.offset, state.time = max(state.offset, held.start), 0
+    is_new = not state.log
+    redis_lost_data = state.offset < reached
+    loss_is_noted = reached <= state.replay_until
+    if is_new or (redis_lost_data and not loss_is_noted):
         state.log, state.replay_until = identity, min(reached, held.stop)
         if state.stale:
             logger.warning("Redis lost data; replaying", shard=shard, start=state.offset)

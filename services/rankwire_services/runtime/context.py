@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import structlog
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
@@ -22,6 +22,7 @@ STALLED_SECONDS = 60
 _RETRY_SECONDS = 0.25
 _WARNING_SECONDS = 10
 _FAILING_SECONDS = 1
+_FAILOVER_SECONDS = 1
 logger = structlog.get_logger()
 
 
@@ -52,10 +53,20 @@ class Context:
             if self.stopping.is_set():
                 return
             with attempt:
+                self._follow_primary()
                 self.store.prepare()
                 self.log.prepare()
         self._failed_at = -math.inf
         self.prepared.set()
+
+    def follow_failovers(self) -> None:
+        """Keep the connections on Redis's primary, until `stopping`."""
+        while not self.stopping.wait(_FAILOVER_SECONDS):
+            self._follow_primary()
+
+    def _follow_primary(self) -> None:
+        with suppress(*OUTAGES):  # Whoever needs Redis reports what is wrong with it.
+            self.store.follow_primary()
 
     def _report_attempt(self, state: RetryCallState) -> None:
         # An embedded Redis needs a moment to start, which is not news.

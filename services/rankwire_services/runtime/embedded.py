@@ -26,6 +26,9 @@ _SETTINGS = {
     "aof-use-rdb-preamble": "no",  # Plain commands open under any version of Redis.
     "maxmemory-policy": "noeviction",
 }
+# Waits for a line on its standard input. If that closes first, `rankwire up` has been killed, and
+# the Redis whose id is $1 must not outlive it. The shell leaves it running in the background.
+_WATCHDOG = 'exec 3<&0; (read -r _ <&3 || kill "$1") &'
 
 
 class EmbeddedRedis:
@@ -61,12 +64,22 @@ class EmbeddedRedis:
         )  # fmt: skip
         with suppress(OSError):  # If the disk is full, Redis says so.
             os.pwrite(self._lock.fileno(), f"{process.pid:<12}".encode(), 0)
+        self._watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHDOG, "sh", str(process.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        self._watchdog.wait()
         return process
 
     def _watch(self) -> None:
         while True:
             with self._process as process:
                 last_lines = "".join(deque(process.stdout or (), maxlen=6))
+            with suppress(OSError), self._watchdog.stdin as dismissal:  # type: ignore[union-attr]
+                dismissal.write(b"\n")
             with self._changing:
                 if self._stopping:
                     return

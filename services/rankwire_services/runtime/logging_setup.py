@@ -28,3 +28,5 @@ def configure(level: str) -> None:
     # Faust tells of each part that starts, and its timers of each late tick.
     for name in ("faust", "mode", "httpx", "numba"):
         logging.getLogger(name).setLevel(logging.ERROR)
+    # aiokafka tells of each failed connection. The fetcher reports those that amount to an outage.
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)

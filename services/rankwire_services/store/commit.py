@@ -20,22 +20,38 @@ _SCRIPT_BYTES = 8 << 20
 _COMMAND_MEMBERS = 2_000  # Lua unpacks at most 8,000 values.
 _RECEIPT_SECONDS = 600
 
-# KEYS[1] is the shard's state. ARGV: the fence expected, the next one, the commands as
-# MessagePack, then binary values. In a command, a table stands for a key or for such a value.
+# KEYS[1] is the shard's state. ARGV: the fence expected, the next one, the keys' types and the
+# commands as MessagePack, then binary values. In a command, a table stands for a key or such a
+# value. Redis undoes nothing when a script fails, so all that could fail is checked first.
 _SCRIPT = """
 local fence = redis.call('HGET', KEYS[1], 'fence') or ''
 if fence == ARGV[2] then return 1 end
 if fence ~= ARGV[1] then return 0 end
-redis.call('HSET', KEYS[1], 'fence', ARGV[2])
-for _, command in ipairs(cmsgpack.unpack(ARGV[3])) do
+local types, commands, channel = cmsgpack.unpack(ARGV[3])
+for key, wanted in pairs(types) do
+  local found = redis.call('TYPE', KEYS[key]).ok
+  if found ~= wanted and found ~= 'none' then return 0 end
+end
+local allowed = {}
+for _, command in ipairs(commands) do
   for i = 2, math.min(#command, 3) do
     local word = command[i]
     if type(word) == 'table' then command[i] = word.key and KEYS[word.key] or ARGV[word.value] end
   end
-  redis.call(unpack(command))
+  allowed[command[1]] = allowed[command[1]]
+    or redis.acl_check_cmd(unpack(command, 1, math.min(#command, 6)))
+  if not allowed[command[1]] then
+    return redis.error_reply('NOPERM this user may not run ' .. command[1])
+  end
 end
+redis.call('HSET', KEYS[1], 'fence', ARGV[2])
+for _, command in ipairs(commands) do redis.call(unpack(command)) end
+-- A user may lack the right to publish. Gateways then find the commit by polling.
+if channel[1] then redis.pcall('PUBLISH', unpack(channel)) end
 return 1
 """
+_TYPES = {"HSET": "hash", "RPUSH": "list", "ZADD": "zset", "ZREM": "zset"}
+"""The type that each command needs its key to have."""
 
 
 @dataclass
@@ -45,6 +61,10 @@ class Script:
     keys: dict[str, int]
     commands: list[list[Any]] = field(default_factory=list)
     values: list[bytes] = field(default_factory=list)
+    types: dict[str, str | None] = field(default_factory=dict)
+    """The type that each key must have beforehand, or None if the script first removes it."""
+    notice: tuple[str | int, ...] = ()
+    """The channel and the message to publish afterwards."""
     members: int = 0
     size: int = 0
 
@@ -53,6 +73,7 @@ class Script:
 
     def add(self, command: str, key: str, *words: Any) -> None:
         self.commands.append([command, self.key(key), *words])
+        self.types.setdefault(key, _TYPES.get(command))
 
     def push(self, key: str, value: bytes) -> None:
         self.values.append(value)
@@ -76,7 +97,8 @@ class Script:
                 self.add("ZADD", key, *words)
 
     def call(self, expected: str, fence: str) -> tuple[Any, ...]:
-        program = msgspec.msgpack.encode(self.commands)
+        types = {self.keys[key]: kind for key, kind in self.types.items() if kind}
+        program = b"".join(map(msgspec.msgpack.encode, (types, self.commands, self.notice)))
         return ("EVAL", _SCRIPT, len(self.keys), *self.keys, expected, fence, program, *self.values)
 
 
@@ -118,12 +140,15 @@ class Commit:
         self._stagings.append(self._stage_chunks(staged, packed))
         if replace:
             final.add("RENAME", staged, final.key(key))
+        final.types.setdefault(key, "list")
         for _ in () if replace else packed:
             final.add("LMOVE", staged, final.key(key), "LEFT", "RIGHT")
 
-    def update_elo(self, league: League, teams: Texts, ratings: Floats) -> None:
+    def update_elo(self, league: League, teams: Texts, ratings: Floats, *, is_new: bool) -> None:
         """Write changed ratings. If there are too many, replace the whole sorted set."""
         if self._final.members + len(ratings) <= SCRIPT_MEMBERS:
+            if is_new:  # Somebody else may have left a key there.
+                self._final.add("UNLINK", self.keys.elo(league.id))
             self._final.rate(self.keys.elo(league.id), teams, ratings)
         else:
             self.replace_elo(league)
@@ -137,7 +162,7 @@ class Commit:
             self._final.add("RENAME", staged, self._final.key(key))
 
     def announce(self, channel: str) -> None:
-        self._final.commands.append(["PUBLISH", channel, self.keys.shard])
+        self._final.notice = channel, self.keys.shard
 
     def staging_calls(self) -> Iterator[tuple[Any, ...]]:
         return (self._call(script) for staging in self._stagings for script in staging)

@@ -58,13 +58,22 @@ class ShardState(msgspec.Struct):
     offset: int = 0
     """Of the next record to read."""
     time: int = 0
-    """Of the record before that, in epoch milliseconds."""
+    """Of the last record, in epoch milliseconds."""
+    passed: int = 0
+    """How many offsets after the last record hold none, as a transaction's marker does not."""
+    clock: int = 0
+    """The latest time that any record has had."""
     replay_until: int = 0
     """The offset that had been reached before Redis lost data."""
     log: str = ""
     """The identity of the log that the offsets belong to."""
     events: int = 0
     """A running total of the events applied, for the status page."""
+
+    @property
+    def last(self) -> int:
+        """The offset of the last record."""
+        return self.offset - 1 - self.passed
 
     @property
     def stale(self) -> bool:

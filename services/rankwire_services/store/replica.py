@@ -6,22 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from zstandard import ZstdError
 
-from rankwire.errors import RankwireError
 from rankwire.ratings.arrays import Numbers
 from rankwire.ratings.league import League
+from rankwire_services.errors import CorruptError
 from rankwire_services.store import chunks
 from rankwire_services.store.chunks import NO_LINK
 from rankwire_services.store.store import Store
 
 _PAGE = 32
-
-
-class CorruptError(RankwireError):
-    def __init__(self, league: str) -> None:
-        super().__init__(
-            f"What Redis holds of {league} is damaged. Rebuild Redis from Kafka, "
-            "or delete the league and feed it again."
-        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
+from redis.exceptions import ResponseError
 
 from rankwire_services.config import Config
-from rankwire_services.errors import FatalError
+from rankwire_services.errors import CorruptError, FatalError
 from rankwire_services.log.protocol import shard_of
 from rankwire_services.store import connection
 from rankwire_services.store.commit import Commit
@@ -20,6 +21,8 @@ from rankwire_services.store.layout import (
 )
 
 _decode_head = msgspec.json.Decoder(Head).decode
+_WRONG_TYPE = object()
+"""In place of the reply to a call whose key has another type."""
 
 
 class Store:
@@ -30,6 +33,8 @@ class Store:
         self._redis = redis
         self._meta = f"{config.prefix}:meta"
         self._index = f"{config.prefix}:leagues"
+        self._server: str | None = None
+        """The id of the Redis process that the connections were last seen to reach."""
         self.channel = f"{config.prefix}:commits"
 
     def prepare(self) -> None:
@@ -51,6 +56,18 @@ class Store:
 
     def ping(self) -> None:
         self._redis.exists(self._meta)
+
+    def follow_primary(self) -> None:
+        """Connect anew if a failover has moved Redis's address to another server. Call it often.
+
+        A demoted server keeps its connections, and answers them as a replica that may fall behind.
+        """
+        if not self._config.redis_cluster:  # A cluster redirects its clients by itself.
+            info = self._redis.info("server", "replication")
+            known, self._server = self._server, info.get("run_id")
+            if info.get("role") == "slave" or known not in (None, self._server):
+                self._redis.connection_pool.update_active_connections_for_reconnect()
+                self._redis.connection_pool.disconnect(inuse_connections=False)
 
     def keys(self, shard: int) -> ShardKeys:
         return ShardKeys(self._config.prefix, shard)
@@ -82,7 +99,18 @@ class Store:
 
     def chunks(self, league: str, start: int, count: int) -> list[bytes]:
         key = self.keys(self.shard_of(league)).chunks(league)
-        return self._redis.lrange(key, start, start + count - 1)  # type: ignore[no-any-return]
+        (packed,) = self._each([("LRANGE", key, start, start + count - 1)], any_type=True)
+        if packed is _WRONG_TYPE:
+            raise CorruptError(league)
+        return packed  # type: ignore[no-any-return]
+
+    def elo_sizes(self, shard: int, leagues: Sequence[str]) -> dict[str, int | None]:
+        """How many teams each league's sorted set holds, or None if its key is something else."""
+        sizes = self._each(
+            (("ZCARD", self.keys(shard).elo(each)) for each in leagues), any_type=True
+        )
+        pairs = zip(leagues, sizes, strict=True)
+        return {league: None if size is _WRONG_TYPE else size for league, size in pairs}
 
     def elo(self, league: str) -> dict[str, float]:
         """The league's sorted set. It is read in slices, so a commit may fall between two."""
@@ -103,7 +131,9 @@ class Store:
                 yield int(notice["data"]) if notice else None
 
     def commit(self, commits: Sequence[Commit]) -> list[bool]:
-        """Return, for each, whether it was written. One that met another's fence was not."""
+        """Return, for each, whether it was written. One that met another's fence, or a key of the
+        wrong type, was not: load its shard again.
+        """
         for commit in commits:
             for call in commit.staging_calls():
                 if not self._redis.execute_command(*call):
@@ -111,8 +141,10 @@ class Store:
         # The index is on no shard. A league enters it before its commit, and leaves it after.
         listed = {name: key for each in commits for name, key in each.listed.items() if key}
         calls = [("HSET", self._index, *(w for pair in listed.items() for w in pair))] * any(listed)
-        replies = self._each([*calls, *(commit.final_call() for commit in commits)])
-        written = list(map(bool, replies[len(calls) :]))
+        replies = self._each([*calls, *(each.final_call() for each in commits)], any_type=True)
+        written = [reply == 1 for reply in replies[len(calls) :]]
+        if _WRONG_TYPE in replies[: len(calls)]:
+            self._rebuild_index()
         for commit, done in zip(commits, written, strict=True):
             if done and not all(commit.listed.values()):
                 self.index({name: None for name, key in commit.listed.items() if not key})
@@ -120,17 +152,34 @@ class Store:
 
     def index(self, leagues: Mapping[str, str | None]) -> None:
         """List each league with its sorted set's key or, given None, take it off the list."""
-        self._each(
+        calls = (
             ("HSET", self._index, league, key) if key else ("HDEL", self._index, league)
             for league, key in leagues.items()
         )
+        if _WRONG_TYPE in self._each(calls, any_type=True):
+            self._rebuild_index()
 
-    def _each(self, calls: Iterable[tuple[Any, ...]]) -> list[Any]:
-        """Make the calls in one round trip."""
+    def _rebuild_index(self) -> None:
+        """Replace whatever somebody else has put in the index's place."""
+        self._redis.unlink(self._index)
+        for shard in range(self._config.shards):
+            elo, heads = self.keys(shard).elo, self.heads(shard)
+            self.index({league: elo(league) for league, head in heads.items() if head.exists})
+
+    def _each(self, calls: Iterable[tuple[Any, ...]], *, any_type: bool = False) -> list[Any]:
+        """Make the calls in one round trip. With `any_type`, a reply may be _WRONG_TYPE."""
         pipeline = self._redis.pipeline(transaction=False)
         for call in calls:
             pipeline.execute_command(*call)
-        return pipeline.execute()  # type: ignore[no-any-return]
+        replies: list[Any] = pipeline.execute(raise_on_error=False)
+        for place, reply in enumerate(replies):
+            if isinstance(reply, Exception):
+                if not (
+                    any_type and isinstance(reply, ResponseError) and "WRONGTYPE" in str(reply)
+                ):
+                    raise reply
+                replies[place] = _WRONG_TYPE
+        return replies
 
 
 def _state(fields: dict[bytes, bytes]) -> ShardState:

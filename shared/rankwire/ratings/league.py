@@ -67,6 +67,11 @@ class League:
         return self._plays[: self._played]
 
     @property
+    def deleted(self) -> Stamp | None:
+        """The stamp of the latest delete."""
+        return self._deleted
+
+    @property
     def exists(self) -> bool:
         """False until the first event, and again after a delete."""
         return bool(len(self.ledger) or len(self.roster) or self._configured)
@@ -96,7 +101,9 @@ class League:
         outcomes = np.full(len(batch), STALE, np.uint8)
         live: slice | Rows = slice(len(games))
         if self._deleted:
-            live = np.flatnonzero(later(games.rows, *self._deleted))
+            # A resent event may bear the delete's own stamp, and then counts as just after it.
+            appended, position = self._deleted
+            live = np.flatnonzero(later(games.rows, appended, position - 1))
             games = games.take(live)
         rows = ledger.number(games)
         outcomes[live] = ledger.merge(rows)
@@ -140,7 +147,7 @@ class League:
             events.append(self._configured)
         if self._deleted:
             events.append((self._deleted, DeleteEvent(self.id)))
-        return sorted(events, key=lambda each: each[0])
+        return sorted(events, key=lambda each: (each[0], not isinstance(each[1], DeleteEvent)))
 
     def settle(self) -> int:
         """Rewind to the earliest game touched and fold forward. Return how many were folded."""

@@ -138,7 +138,7 @@ def _merge(rows: Rows, count: int, events: Rows) -> tuple[int, Bytes, Numbers, R
             outcomes[i] = APPLIED
         else:
             old = rows[new.game]
-            is_later = (new.appended, new.position) > (old.appended, old.position)
+            is_later = (new.appended, new.position) >= (old.appended, old.position)
             claim, held = (new.revision, new.status >= FINAL), (old.revision, old.status >= FINAL)
             wins = is_later if claim == held else claim > held
             same = _same_game(new, old)

@@ -19,9 +19,11 @@ from rankwire.times import SECOND
 
 _PERIOD = 100_000
 """More than any clock shows, in seconds."""
-_CALLED_OFF, _OVER = 1000 * _PERIOD, 2000 * _PERIOD
+_CALLED_OFF, FINAL_REVISION = 1000 * _PERIOD, 2000 * _PERIOD
 _VOIDS = ("CANCELED", "CANCELLED", "ABANDONED", "UNCONTESTED")
 _FORFEITS = ("FORFEIT", "WALKOVER")
+_PRESEASON = 1
+"""A `season.type`. 2 is the regular season and 3 the postseason."""
 _SOCCER = "s:600~"
 """How a game's `uid` starts in the one sport whose clock counts up."""
 
@@ -60,6 +62,7 @@ class _Competition(Struct, rename="camel"):
 
 class _Season(Struct):
     year: int | None = None
+    type: int | None = None
     slug: str | None = None
 
 
@@ -78,6 +81,7 @@ def read_scoreboard(source: str, games: msgspec.Raw, report: Report, now: int) -
     except msgspec.DecodeError:
         raise RankwireError("its events are not a list, as a scoreboard's are.") from None
     events, places, faults, waiting = [], [], [], 0
+    practice: list[str] = []
     teams: dict[str, dict[str, Any]] = {}
     for place, element in enumerate(elements, 1):
         try:
@@ -86,6 +90,9 @@ def read_scoreboard(source: str, games: msgspec.Raw, report: Report, now: int) -
             event = _event(game, home, away)
         except (ValueError, RecursionError) as error:
             faults.append(f"event {place}: {error}.")
+            continue
+        if game.season and game.season.type == _PRESEASON:
+            practice.append(str(game.id))
             continue
         if event["status"] == "scheduled" and any(map(_is_placeholder, (home.team, away.team))):
             waiting += 1
@@ -105,7 +112,9 @@ def read_scoreboard(source: str, games: msgspec.Raw, report: Report, now: int) -
         report.notices.append(
             f"{source}: {counted(waiting, 'game')} left out until both teams are known."
         )
-    return Events(None, batch)
+    if practice:
+        report.notices.append(f"{source}: {counted(len(practice), 'preseason game')} left out.")
+    return Events(None, batch, practice)
 
 
 def _sides(competition: _Competition) -> tuple[_Competitor, _Competitor]:
@@ -143,11 +152,11 @@ def _event(game: _Game, home: _Competitor, away: _Competitor) -> dict[str, Any]:
 def _progress(game: _Game) -> tuple[Status, int]:
     status = game.competitions[0].status
     if any(word in status.type.name for word in _FORFEITS):
-        return "forfeit", _OVER + 1  # It may be awarded after the game was played.
+        return "forfeit", FINAL_REVISION + 1  # It may be awarded after the game was played.
     if any(word in status.type.name for word in _VOIDS):
         return "void", _CALLED_OFF
     if status.type.completed:
-        return "final", _OVER
+        return "final", FINAL_REVISION
     period = min(max(status.period, 0), 900)
     if status.type.state != "in":  # Not begun, or postponed, perhaps part of the way through.
         return "scheduled", (period + 1) * _PERIOD if period and status.type.state == "post" else 0

@@ -21,6 +21,8 @@ class Events:
     league: str | None
     """None for a scoreboard."""
     batch: Batch
+    unrated: Sequence[str] = ()
+    """The ids of games that were left out because they do not count."""
 
 
 def are_events(records: Sequence[bytes], now: int) -> bool:

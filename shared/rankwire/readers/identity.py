@@ -23,6 +23,11 @@ _MADE_ID = re.compile(r"([0-9]{4}-..-..:[^:]+:[^:]+:)[0-9]+")
 _ANOTHER_SEASON = 60 * DAY
 
 
+def has_made_id(game_id: str) -> bool:
+    """Whether a reader made the id, from a row's day and teams."""
+    return bool(_MADE_ID.fullmatch(game_id))
+
+
 def pairs(games: Columns) -> Ints:
     """A number for each pair of teams, whichever is at home."""
     home, away = games["home"].astype(np.int64), games["away"].astype(np.int64)

@@ -109,7 +109,7 @@ def _skip_other_rows(table: Table) -> None:
         return
     found = {role: cells.take(rows) for role, cells in table.cells.items()}
     keys = {role: np.array(list(map(key, cells.values)), object) for role, cells in found.items()}
-    filled = sum(found[role].spread(keys[role] != "").view(np.int8) for role in found)
+    filled = np.sum([found[role].spread(keys[role] != "") for role in found], 0, np.int8)
     repeats, in_place = np.ones(len(rows), np.bool_), np.ones(len(rows), np.bool_)
     for role, cells in found.items():
         repeats &= cells.spread(np.array([each in header for each in keys[role]]))

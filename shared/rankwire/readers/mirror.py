@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ from rankwire.ratings.games import FINAL, VOID, Batch, Games
 from rankwire.ratings.league import League
 from rankwire.ratings.ledger import CORRECTED, STALE
 from rankwire.ratings.texts import Texts
-from rankwire.readers.identity import alike, differ_plainly, follow_on, pairs
+from rankwire.readers.identity import alike, differ_plainly, follow_on, has_made_id, pairs
 from rankwire.readers.meetings import UNDATED
 from rankwire.readers.reading import Origin, Reading
 from rankwire.readers.report import counted
@@ -31,6 +31,21 @@ _SHOWN = 10
 
 class ConflictError(RankwireError):
     """Feeding the files might count a game twice or overwrite another, so the user must choose."""
+
+
+class Policy(NamedTuple):
+    """What becomes of stored games that the tables lack. With no choice, a doubt is an error."""
+
+    replacing: bool = False
+    """Void those within the tables' dates."""
+    adding: bool = False
+    """Keep them."""
+    whole: bool = False
+    """The tables are all of the league, whatever their dates."""
+    own_only: bool = False
+    """In replacing, void only games that came from these tables."""
+    scrolling: bool = False
+    """The tables show only the latest games, and so lack none from before their first."""
 
 
 @dataclass(slots=True)
@@ -57,19 +72,19 @@ class Mirror:
         for batch in batches:
             self._league.add(batch)
 
+    @property
+    def games(self) -> Games:
+        return self._league.ledger.games
+
     def teams(self) -> list[str]:
         return self._league.ledger.teams.texts.tolist()
 
     def changes(
-        self, reading: Reading, *, replacing: bool = False, adding: bool = False,
-        listed: Collection[str] = (), scrolling: bool = False, whole: bool = False,
-    ) -> Changes:  # fmt: skip
-        """Stored games that the tables lack are voided if `replacing`, and kept if `adding`.
+        self, reading: Reading, policy: Policy, listed: Collection[str] | None = None
+    ) -> Changes:
+        """Work out what to send. Raises ConflictError if `policy` leaves a doubt.
 
-        `listed` are ids that the tables had before, and so lack whatever their dates. With
-        `scrolling`, the tables show only the latest games, and lack none from before their first.
-        With `whole`, they are all of the league, whatever their dates.
-        Raises ConflictError if there is a choice and neither is chosen.
+        `listed` are the ids that the same tables had last time, if they have been fed by this run.
         """
         wanted = reading.add_to(League())
         directives = self._new_directives([event for _, event in wanted.directives()], reading)
@@ -82,27 +97,39 @@ class Mirror:
         held[known] = ledger.rows[rows["game"][known]]
         differs = ~alike(rows, held, *_CONTENT)
 
-        had, absent = self._marked(listed), self._absent(rows, reading)
+        had, absent = self._marked(listed or ()), self._absent(rows, reading)
         expected = self._in_range(rows[tabled], absent)
-        if scrolling:
+        if policy.replacing and policy.own_only:
+            expected &= (
+                had if listed is not None else self._fed_before(rows[tabled], absent & expected)
+            )
+        if policy.scrolling:
             expected &= ~self._scrolled_out(rows[tabled], had)
         else:
             expected |= had
-        expected |= whole
+        expected |= policy.whole
         voids = ledger.rows[absent & expected]
         later = 0
         if (tabled & known).any():
             after = ledger.rows["played_at"] > rows["played_at"].max()
             later = int((absent & ~expected & after).sum())
-        if replacing:
+        if policy.replacing:
             if len(voids) and reading.unread:
                 raise ConflictError(f"Nothing is replaced while {reading.unread[0]} is unreadable.")
             _outrank(rows, held, tabled & differs)
             voids["status"], voids["appended"] = VOID, rows["appended"].max(initial=0)
         else:
             self._refuse_overwrites(rows, held, tabled & known)
-            self._refuse_gaps(voids, rows[tabled], adding)
+            self._refuse_gaps(voids, rows[tabled], policy.adding)
             voids = voids[:0]
+
+        # A scoreboard's practice games are not rated, though an earlier feed may have sent them.
+        withdrawn = ledger.rows[self._marked(reading.unrated) & (ledger.rows["status"] != VOID)]
+        withdrawn["status"], withdrawn["appended"] = (
+            VOID,
+            ledger.rows["appended"].max(initial=0) + 1,
+        )
+        voids = np.concatenate([voids, withdrawn])
 
         echoes = self._echoes(rows, held, scored & differs)
         outcomes = np.full(len(rows), STALE)
@@ -163,6 +190,18 @@ class Mirror:
             if len(new) == len(tabled) or not _are_redated(stored[absent & outside], new):
                 covered &= ~outside
         return covered
+
+    def _fed_before(self, tabled: Rows, lacking: Bools) -> Bools:
+        """Which of the `lacking` stored games an earlier feed of these tables must have sent.
+
+        Only a reader makes such ids, and the tables must show that they have been fed.
+        """
+        ledger, fed = self._league.ledger, np.zeros(len(lacking), np.bool_)
+        fed[lacking] = list(
+            map(has_made_id, ledger.ids.texts.take(np.flatnonzero(lacking)).tolist())
+        )
+        repeats = (tabled["game"] < len(ledger)).any()
+        return fed & (repeats or _look_alike(ledger.rows[fed], tabled))
 
     def _scrolled_out(self, tabled: Rows, had: Bools) -> Bools:
         """Which stored games come before the tables' first row."""

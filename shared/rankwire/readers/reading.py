@@ -62,6 +62,8 @@ class Reading(Report):
     """The files that could not be read at all."""
     withheld: set[str] = field(default_factory=set)
     """The ids that bad rows would have had."""
+    unrated: set[str] = field(default_factory=set)
+    """The ids of a scoreboard's games that do not count, such as those of a preseason."""
 
     def configure(self, settings: LeagueEvent | None) -> None:
         """Put settings after all that was read, so that they replace any there."""
@@ -192,6 +194,7 @@ def _finish(
             reading.origins.append("events" if part.league else "scoreboard")
             reading.roles.append(set())
             reading.batches.append(part.batch)
+            reading.unrated.update(part.unrated)
         elif teams:
             batch, withheld = as_batch(part, teams, now)
             reading.origins.append("table")

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from rankwire.errors import RankwireError
+from rankwire.readers import espn_urls
 from rankwire.readers.options import Location
 
 if TYPE_CHECKING:
@@ -71,11 +72,16 @@ class DownloadError(RankwireError):
 
 def download(url: str, headers: dict[str, str] | None = None) -> tuple["httpx.Response", bytes]:
     """Return a reply that succeeded or says 304 Not Modified, with its body."""
+    from importlib.metadata import version
+
     import httpx
 
-    headers = {"User-Agent": "rankwire", **(headers or {})}
+    # ESPN refuses a bare name. It takes a name and version that come with a link.
+    agent = f"rankwire/{version('rankwire')} (+https://github.com/search?q=rankwire)"
+    headers = {"User-Agent": agent, **(headers or {})}
     body = io.BytesIO()
     try:
+        url = espn_urls.completed(url)
         with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=30) as reply:
             if not reply.is_success and reply.status_code != 304:
                 status = f"{reply.status_code} {reply.reason_phrase}"
@@ -83,7 +89,7 @@ def download(url: str, headers: dict[str, str] | None = None) -> tuple["httpx.Re
             for block in reply.iter_bytes():
                 if body.tell() + body.write(block) > MAX_FILE_BYTES:
                     raise DownloadError(_TOO_LARGE)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise DownloadError(f"cannot download it ({error}).") from None
     return reply, body.getvalue()
 
