@@ -228,14 +228,12 @@ def test_iteration_agrees_with_elimination_when_weights_fade_to_almost_nothing(m
     np.testing.assert_allclose(iterated.rating, eliminated.rating, rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize(
-    "games", [[("A", "B", 3, 0), ("B", "C", 5, 4)], [("A", "B", 3, 0), ("B", "A", 1, 0)]]
-)
+@pytest.mark.parametrize("games", [[("A", "B", 3, 0), ("B", "C", 5, 4)], [("A", "B", 4, 4)]])
 @pytest.mark.parametrize("ridge", [5e-324, 1e-200, 1e-30, 1e-13])
 def test_a_tiny_ridge_gives_the_limit_of_small_ones(games, ridge):
     def figures(ridge):
-        chosen = {"massey.ridge": ridge, "massey.home_advantage": True}
-        league = rankwire.rate(games, settings=chosen)
+        chosen = {"ridge": ridge, "home_advantage": True, "half_life_days": 10}
+        league = rankwire.rate(games, settings={"massey": chosen})
         found = league.ratings("massey") | {"h": league.ranking("massey")["home_advantage"]}
         return found | {"forecast": league.forecast("A", "B").home_win}
 
