@@ -13,8 +13,7 @@ COPY --from=build /opt/rankwire /opt/rankwire
 ENV PATH=/opt/rankwire/bin:$PATH NUMBA_CACHE_DIR=/home/rankwire/kernels PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /home/rankwire
-RUN python -c "from rankwire_services.runtime.warm_up import warm_up; warm_up()" \
-    && python -c "from rankwire_services.gateway.games import warm_up; warm_up()"
+RUN python -c "from rankwire_services.runtime.warm_up import warm_up; warm_up()"
 EXPOSE 7400
 ENTRYPOINT ["rankwire"]
 CMD ["--help"]

@@ -57,7 +57,7 @@ SCHEDULES = {
 
 def make_plays(schedule, teams, games, seed):
     """Rated games whose teams are numbered as a league numbers them: by their first game."""
-    from rankwire.ratings.plays import PLAY
+    from rankwire.league.plays import PLAY
 
     random = np.random.default_rng(seed)
     pairs = np.column_stack(schedule(random, teams, games))
@@ -110,8 +110,8 @@ def massey_solves(bench):
     relative residual of 1e-12, and must agree to 1e-6. rankit is given its Table ready made. It
     has no setting for accuracy and stops far sooner, so its error is reported.
     """
-    from rankwire.ratings import massey
-    from rankwire.settings import MasseySettings
+    from rankwire.methods import massey
+    from rankwire.methods.massey.method import MasseySettings
 
     for name, (schedule, teams, games, target) in SCHEDULES.items():
         if games > 1_000_000 or schedule is chain or bench.scale < 1:

@@ -35,12 +35,20 @@ def servers(request, page):
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, servers, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    run_examples(page, servers, tmp_path)
+
+
+def run_examples(page, servers, folder):
     path = f"{RANKWIRE.parent}{os.pathsep}{os.environ['PATH']}"
     for language, code in examples(page):
         done = subprocess.run(
-            [*INTERPRETERS[language], code], cwd=tmp_path, env=environment(PATH=path, **servers),
-            capture_output=True, text=True, timeout=120,
-        )  # fmt: skip
+            [*INTERPRETERS[language], code],
+            cwd=folder,
+            env=environment(PATH=path, **servers),
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
         assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
 
 

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta
 
 from rankwire.errors import RankwireError, unknown
-from rankwire.settings import allowed
+from rankwire.wording import allowed
 
 _RedisUrl = Annotated[
     str, Meta(pattern="^(rediss?|unix)://", description="a URL such as redis://host:6379/0")

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from rankwire.errors import RankwireError
@@ -62,9 +63,7 @@ def run(
         else:
             jobs.append(partial(_once_prepared, context, partial(serve, context)))
     if "gateway" not in services:
-        jobs.append(
-            partial(import_module("rankwire_services.runtime.probes").run, context, listener)
-        )
+        jobs.append(partial(import_module(_MODULES["gateway"]).run_probes, context, listener))
     jobs.append(partial(_prepare, context))
 
     def guarded(job: Callable[[], None]) -> None:
@@ -86,14 +85,18 @@ def run(
 
 
 def _prepare(context: "Context") -> None:
-    from rankwire_services.runtime.warm_up import warm_up
+    from rankwire_services.runtime import warm_up
 
-    warm_up()
+    steps = warm_up.steps()
+    next(steps)()
     # A fetch makes thousands of short-lived objects, which need no collecting. A much higher
     # threshold would make each collection a pause that requests feel.
     gc.freeze()
     gc.set_threshold(10_000, 20, 100)
     context.prepare()
+    # Nobody may ever need the rest, so it must hold up neither the start nor the stop.
+    rest = takewhile(lambda _: not context.stopping.is_set(), steps)
+    threading.Thread(target=lambda: [step() for step in rest], name="warm-up").start()
     context.follow_failovers()
 
 

@@ -1,4 +1,4 @@
-"""Elo and Massey ratings, and forecasts from them. Start with `rate`."""
+"""Ratings for any contest, and forecasts from them. Start with `rate`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rankwire.errors import NotFoundError, RankwireError
 
 if TYPE_CHECKING:
-    from rankwire.forecasts import Forecast
+    from rankwire.forecasts.forecaster import Forecast
     from rankwire.library.quick import elo
     from rankwire.library.ratings import BadRowsWarning, Ratings, rate
 
@@ -15,7 +15,7 @@ __all__ = ["BadRowsWarning", "Forecast", "NotFoundError", "RankwireError", "Rati
 # Loaded when first used, so that the command line starts without numpy.
 _MODULES = {
     "BadRowsWarning": "library.ratings",
-    "Forecast": "forecasts",
+    "Forecast": "forecasts.forecaster",
     "Ratings": "library.ratings",
     "elo": "library.quick",
     "rate": "library.ratings",

@@ -15,6 +15,18 @@ class NotFoundError(RankwireError, LookupError):
     """A league, team, preset or setting that does not exist."""
 
 
+class UnavailableError(RankwireError):
+    """A gateway, or a server behind it, cannot answer now. The same call may work later."""
+
+
+class ConvergenceError(RankwireError):
+    """A solve did not reach its tolerance, so it has no ratings to give."""
+
+
+class UnsupportedError(RankwireError):
+    """A method was asked to rate a kind of game that it does not take."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> NotFoundError:
     """Return the error for a name that is not among `known`, suggesting the nearest."""
     spellings = {candidate.casefold(): candidate for candidate in known}

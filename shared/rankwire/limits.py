@@ -3,6 +3,13 @@
 MAX_SCORE = 1_000_000
 MAX_NAME_BYTES = 256
 """A game id, team id, team name, group or stage, in UTF-8."""
+MAX_PLAYERS = 100
+"""In one line-up."""
+MAX_SIDES = 5000
+"""In one game."""
+MAX_CONTEST_BYTES = 500_000
+"""The ids of all the players in one game, as JSON. It keeps the game within one record."""
+MAX_GAME_WEIGHT = 100
 MAX_ALIASES = 500
 """In one team event."""
 MAX_FUTURE_HOURS = 48

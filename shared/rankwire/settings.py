@@ -1,48 +1,63 @@
-"""A league's settings: their types, ranges and presets."""
+"""A league's settings: their types, ranges and presets. Each method brings a section of its own."""
 
 import tomllib
 from collections.abc import Mapping
 from datetime import date
 from functools import cache
 from importlib.resources import files
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta, Struct, inspect
+from msgspec import Meta, Struct
 
 from rankwire.errors import RankwireError, unknown
+from rankwire.limits import MAX_GAME_WEIGHT
+from rankwire.methods.protocols import Days
+from rankwire.methods.registry import DEFAULT_METHODS, METHODS, method_class, section_of
+from rankwire.wording import allowed
 
-Rating = Annotated[float, Meta(ge=-1_000_000, le=1_000_000)]
-Fraction = Annotated[float, Meta(ge=0, le=1)]
-Days = Annotated[float, Meta(ge=0.001, le=1_000_000)]
+if TYPE_CHECKING:
+    MethodName = str
+else:
+    MethodName = Literal[tuple(METHODS)]
 
-
-class EloSettings(Struct, frozen=True):
-    k: Annotated[float, Meta(ge=0, le=10_000)] = 32.0
-    initial: Rating = 1500.0
-    scale: Annotated[float, Meta(ge=0.001, le=1_000_000)] = 400.0
-    newcomer: Rating | None = None
-    home_advantage: Annotated[float, Meta(ge=-10_000, le=10_000)] = 0.0
-    margin: Literal["none", "nfl", "nba", "goals"] = "none"
-    regress: Fraction = 0.0
-    regress_to: Literal["league", "group"] | Rating = "league"
-
-
-class MasseySettings(Struct, frozen=True):
-    window: Literal["season", "all"] | Days = "season"
-    home_advantage: bool = False
-    margin_cap: Annotated[float, Meta(ge=0.001, le=1_000_000)] | None = None
-    half_life_days: Days | None = None
-    ridge: Annotated[float, Meta(ge=0, le=1_000_000)] = 0.0
-    carryover: Fraction = 0.0
+_STAGE_WEIGHTS = "stage_weights"
+_SECTIONS = {section_of(name): method_class(name).Settings for name in METHODS}
+_StageWeight = Annotated[float, Meta(ge=0, le=MAX_GAME_WEIGHT)]
+_Points = Annotated[float, Meta(ge=-1000, le=1000)]
 
 
-class Settings(Struct, frozen=True):
-    elo: EloSettings = EloSettings()
-    massey: MasseySettings = MasseySettings()
+class _Common(Struct, frozen=True, kw_only=True):
     min_games: Annotated[float, Meta(ge=0, le=1_000_000)] | None = None
     inactive_days: Days | None = None
     season_start: Annotated[str, Meta(description="a day as MM-DD")] | None = None
+    methods: tuple[MethodName, ...] = DEFAULT_METHODS
+    stage_weights: dict[str, _StageWeight] = {}
+    low_score_wins: bool = False
+    points: Annotated[
+        tuple[_Points, _Points, _Points],
+        Meta(description="three numbers: for a win, a draw and a loss"),
+    ] = (3.0, 1.0, 0.0)
+
+    def of(self, method: str) -> Any:
+        """One method's section."""
+        return getattr(self, section_of(method))
+
+
+if TYPE_CHECKING:
+
+    class Settings(_Common, frozen=True):
+        def __init__(self, **values: Any) -> None: ...
+        def __getattr__(self, section: str) -> Any: ...
+
+else:
+    Settings = msgspec.defstruct(
+        "Settings",
+        [(name, section, section()) for name, section in _SECTIONS.items()],
+        bases=(_Common,),
+        module=__name__,
+        frozen=True,
+    )
 
 
 class Preset(Struct, frozen=True):
@@ -65,25 +80,37 @@ def resolve(preset: str | None = None, *overrides: Mapping[str, Any] | None) -> 
     """
     if preset is not None and preset not in presets():
         raise unknown("preset", preset, presets())
-    chosen: dict[str, Any] = {"elo": {}, "massey": {}}
+    chosen: dict[str, Any] = {}
     for layer in (preset and presets()[preset].settings, *overrides):
-        for name, value in flatten(layer or {}).items():
-            section, _, field = name.rpartition(".")
-            value = _checked(name, value)
-            (chosen[section] if section else chosen)[field] = value
-    return msgspec.convert(chosen, Settings)
+        chosen |= {name: _checked(name, value) for name, value in flatten(layer or {}).items()}
+    return msgspec.convert(nest(chosen), Settings)
 
 
 def flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Turn `{"elo": {"k": 20}}` into `{"elo.k": 20}`."""
     flat: dict[str, Any] = {}
-    for name, value in settings.items():
-        nested = isinstance(value, Mapping) and name in ("elo", "massey")
+    for given_name, value in settings.items():
+        head, dot, rest = str(given_name).partition(".")
+        name = f"{section_of(head) if head in METHODS else head}{dot}{rest}"
+        nested = isinstance(value, Mapping) and name in (*_SECTIONS, _STAGE_WEIGHTS)
         given = {f"{name}.{key}": each for key, each in value.items()} if nested else {name: value}
         for twice in given.keys() & flat.keys():
             raise RankwireError(f"Setting {twice} is given twice.")
-        flat |= given
+        flat |= {} if name == _STAGE_WEIGHTS and value is None else given
     return flat
+
+
+def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn `{"elo.k": 20}` into `{"elo": {"k": 20}}`."""
+    nested: dict[str, Any] = {}
+    for name, value in flat.items():
+        section, dot, inner = name.partition(".")
+        (nested.setdefault(section, {}) if dot else nested)[inner if dot else name] = value
+    return nested
+
+
+def takes_a_list(name: str) -> bool:
+    return name in ("methods", "points")
 
 
 @cache
@@ -91,39 +118,21 @@ def _types() -> dict[str, Any]:
     def fields(section: type[Struct]) -> dict[str, Any]:
         return {field.name: field.type for field in msgspec.structs.fields(section)}
 
-    sections = {"elo": fields(EloSettings), "massey": fields(MasseySettings)}
-    return flatten(fields(Settings) | sections)
+    return flatten(fields(_Common) | {name: fields(each) for name, each in _SECTIONS.items()})
 
 
 def _checked(name: str, value: Any) -> Any:
-    if name not in _types():
+    kind = _StageWeight if name.startswith(f"{_STAGE_WEIGHTS}.") else _types().get(name)
+    if kind is None:
         raise unknown("setting", name, _types())
     try:
-        checked = msgspec.convert(value, _types()[name])
+        checked: Any = msgspec.convert(value, kind)
         if name == "season_start" and checked is not None:
             # A year that is not a leap year: a season must start in every year.
             checked = f"{date.fromisoformat(f'2001-{checked}'):%m-%d}"
     except ValueError:
-        right = allowed(_types()[name])
-        raise RankwireError(f"Setting {name} is {value!r:.80}; it must be {right}.") from None
+        right = allowed(kind) or "a weight for each stage, as in stage_weights.friendly=0.5"
+        raise RankwireError(f"Setting {name:.80} is {value!r:.80}; it must be {right}.") from None
+    if name == "methods" and not 0 < len(checked) == len(set(checked)):
+        raise RankwireError("Setting methods must name at least one method, and none twice.")
     return checked
-
-
-def allowed(annotation: Any) -> str:
-    """Say in words which values a setting of this type takes."""
-    return _describe(inspect.type_info(annotation))
-
-
-def _describe(kind: inspect.Type) -> str:
-    match kind:
-        case inspect.UnionType(types=options):
-            return " or ".join(filter(None, map(_describe, options)))
-        case inspect.FloatType(ge=low, le=high) | inspect.IntType(ge=low, le=high):
-            return f"a number from {low:,} to {high:,}"
-        case inspect.LiteralType(values=values):
-            return "one of " + ", ".join(map(str, values))
-        case inspect.BoolType():
-            return "true or false"
-        case inspect.Metadata(extra_json_schema={"description": str(description)}):
-            return description
-    return ""

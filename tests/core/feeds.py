@@ -3,10 +3,10 @@
 import numpy as np
 import orjson
 
-from rankwire.decoding import decode
-from rankwire.events import INDEX_BITS, PARTITION_BITS
+from rankwire.league.events import INDEX_BITS, PARTITION_BITS
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
+from rankwire.wire.decoding import decode
 
 NOW_MS = 1_800_000_000_000
 
@@ -23,6 +23,18 @@ def game(number, home, away, home_score=1, away_score=0, **fields):
         "home_score": home_score,
         "away_score": away_score,
     } | fields
+
+
+def contest(number, *sides, **fields):
+    """A game of league `x` whose sides are each a team, or a team and its place. Else in order."""
+    listed = [
+        each if isinstance(each, tuple) else (each, place) for place, each in enumerate(sides, 1)
+    ]
+    head = {
+        name: game(number, "", "", **fields)[name] for name in ("league", "game_id", "played_at")
+    }
+    fields.pop("day", None)
+    return head | {"sides": [{"team": team, "place": place} for team, place in listed]} | fields
 
 
 def void(number, **fields):
@@ -69,6 +81,6 @@ def clean_replay(events):
     return league
 
 
-def ratings(league, method="elo"):
+def ratings(league, method="elo", field="rating"):
     table = rank(league, method).table()
-    return dict(zip(table["team"], table["rating"], strict=True))
+    return dict(zip(table["team"], table[field], strict=True))

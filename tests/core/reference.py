@@ -1,11 +1,16 @@
 """The rules, written plainly and slowly, to hold the fast code against."""
 
 import math
+from collections import defaultdict
 from datetime import UTC, datetime
+from itertools import combinations, permutations
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 SETTLED = ("final", "forfeit", "void")
+ELO_POINTS = 400 / math.log(10)
 
 
 def time_of(game):
@@ -57,24 +62,65 @@ def resolver(fields):
     return resolve
 
 
-def played(events):
-    """The rated games in the order of play, with aliases resolved."""
-    _, fields, games = replay(events)
-    resolve = resolver(fields)
-    finals = [
-        game | {"home": resolve(str(game["home"])), "away": resolve(str(game["away"])), "id": key}
-        for key, game in games.items()
-        if game.get("status", "final") == "final"
+class Side(NamedTuple):
+    players: list
+    place: float
+    score: float | None
+    """Signed so that more is better."""
+    at_home: bool
+
+
+def sides_of(game, settings, resolve):
+    def side(team, place, score, at_home):
+        players = [resolve(str(each)) for each in (team if isinstance(team, list) else [team])]
+        score = None if score is None else -score if settings.get("low_score_wins") else score
+        return Side(players, -score if place is None else place, score, at_home)
+
+    if "sides" in game:
+        return [side(s["team"], s.get("place"), s.get("score"), False) for s in game["sides"]]
+    places = {"home": (1, 2), "draw": (1, 1), "away": (2, 1), None: (None, None)}[
+        game.get("result")
     ]
-    finals.sort(key=lambda g: (time_of(g), g.get("sequence", 0), len(g["id"].encode()), g["id"]))
-    return [game for game in finals if game["home"] != game["away"]]
+    return [
+        side(game["home"], places[0], game.get("home_score"), not game.get("neutral")),
+        side(game["away"], places[1], game.get("away_score"), False),
+    ]
 
 
-def outcome(game):
-    if "result" in game:
-        return {"home": 1, "draw": 0.5, "away": 0}[game["result"]]
-    margin = game["home_score"] - game["away_score"]
-    return 1 if margin > 0 else 0.5 if margin == 0 else 0
+def played(events):
+    """The rated games in the order of play, each with its `weight` and its `sides`."""
+    settings, fields, games = replay(events)
+    resolve, finals = resolver(fields), []
+    for key, game in games.items():
+        if game.get("status", "final") == "final":
+            weight = game.get("game_weight", 1) * settings.get("stage_weights", {}).get(
+                game.get("stage"), 1
+            )
+            sides = sides_of(game, settings, resolve)
+            players = [player for side in sides for player in side.players]
+            if weight and len(set(players)) == len(players):
+                finals.append(
+                    game | {"id": key, "weight": weight, "sides": sides, "players": players}
+                )
+    return sorted(
+        finals, key=lambda g: (time_of(g), g.get("sequence", 0), len(g["id"].encode()), g["id"])
+    )
+
+
+def outcome(side, rival):
+    return 1 if side.place < rival.place else 0.5 if side.place == rival.place else 0
+
+
+def records(events):
+    """Each player's wins, draws and losses."""
+    found = defaultdict(lambda: [0, 0, 0])
+    for game in played(events):
+        places = [side.place for side in game["sides"]]
+        for side in game["sides"]:
+            result = 2 if side.place > min(places) else int(places.count(side.place) > 1)
+            for player in side.players:
+                found[player][result] += 1
+    return dict(found)
 
 
 def season_of(game, settings):
@@ -111,17 +157,17 @@ def elo(events):
                 if (rating := latest("rating", team, season, after=running)) is not None:
                     ratings[team] = rating
             running = season
-        home, away = game["home"], game["away"]
-        for team in (home, away):
+        for team in game["players"]:
             if team not in ratings:
                 start = latest("rating", team, running)
                 ratings[team] = default if start is None else start
             active.add(team)
-        lead = ratings[home] - ratings[away]
-        lead += 0 if game.get("neutral") else rules.get("home_advantage", 0)
-        gain = rules.get("k", 32) * (outcome(game) - 1 / (1 + 10 ** (-lead / 400)))
-        ratings[home] += gain
-        ratings[away] -= gain
+        before, k = dict(ratings), rules.get("k", 32) * game["weight"] / (len(game["sides"]) - 1)
+        for side, rival in permutations(game["sides"], 2):
+            lead = fmean(map(before.get, side.players)) - fmean(map(before.get, rival.players))
+            lead += (side.at_home - rival.at_home) * rules.get("home_advantage", 0)
+            for team in side.players:
+                ratings[team] += k * (outcome(side, rival) - 1 / (1 + 10 ** (-lead / 400)))
     return ratings
 
 
@@ -138,13 +184,55 @@ def regressed(ratings, groups, rules):
     return {team: ratings[team] + share * (target(team) - ratings[team]) for team in groups}
 
 
+def pairs(events):
+    """The teams, and for every pair of sides its row of the design, its weight and its sides."""
+    games = played(events)
+    teams = sorted({player for game in games for player in game["players"]})
+    rows, weights, sides = [], [], []
+    for game in games:
+        for pair in combinations(game["sides"], 2):
+            one, other = (np.isin(teams, side.players) / len(side.players) for side in pair)
+            rows.append(one - other)
+            weights.append(game["weight"] / (len(game["sides"]) - 1))
+            sides.append(pair)
+    return teams, np.reshape(rows, (len(rows), len(teams))), np.array(weights), sides
+
+
 def massey(events):
     """Dense least squares over all the games. The least-norm answer sums to zero by component."""
-    games = played(events)
-    teams = sorted({game[side] for game in games for side in ("home", "away")})
-    column = {team: number for number, team in enumerate(teams)}
-    design = np.zeros((len(games), len(teams)))
-    for row, game in enumerate(games):
-        design[row, column[game["home"]]], design[row, column[game["away"]]] = 1, -1
-    margins = [game["home_score"] - game["away_score"] for game in games]
-    return dict(zip(teams, np.linalg.lstsq(design, margins, rcond=1e-9)[0], strict=True))
+    rules = replay(events)[0].get("massey", {})
+    teams, rows, weights, sides = pairs(events)
+    margins = [
+        2 * outcome(a, b) - 1 if None in (a.score, b.score) else a.score - b.score for a, b in sides
+    ]
+    margins = np.clip(margins, -rules.get("margin_cap", np.inf), rules.get("margin_cap", np.inf))
+    has_lineup = any(len(side.players) > 1 for pair in sides for side in pair)
+    penalty = math.sqrt(max(rules.get("ridge", 0), has_lineup)) * np.eye(len(teams))
+    matrix = np.vstack([rows * np.sqrt(weights)[:, None], penalty])
+    targets = np.r_[margins * np.sqrt(weights), np.zeros(len(teams))]
+    return dict(zip(teams, np.linalg.lstsq(matrix, targets, rcond=1e-9)[0], strict=True))
+
+
+def bradley_terry(events, field="rating"):
+    """Damped Newton steps on the dense likelihood. `field` may be `standard_error`."""
+    rules = replay(events)[0].get("bradley_terry", {})
+    teams, rows, weights, sides = pairs(events)
+    results, hosted = np.array([outcome(*pair) for pair in sides]), [a.at_home for a, _ in sides]
+    penalty = np.full(len(teams), rules.get("ridge", 0.1))
+    design = rows
+    if rules.get("home_advantage") and any(hosted):
+        design, penalty = np.c_[rows, hosted], np.r_[penalty, 0]
+    values = np.zeros(len(penalty))
+    for _ in range(80):
+        chances = 1 / (1 + np.exp(-design @ values))
+        curvature = design.T * (weights * chances * (1 - chances)) @ design + np.diag(penalty)
+        slope = design.T @ (weights * (results - chances)) - penalty * values
+        values += np.linalg.solve(curvature, slope) / 2
+    shown = 1500 + values[: len(teams)] * ELO_POINTS
+    if field == "standard_error":
+        covariance, centre = (
+            np.linalg.inv(curvature)[: len(teams), : len(teams)],
+            np.eye(len(teams)) - 1 / len(teams),
+        )
+        shown = np.sqrt(np.diag(centre @ covariance @ centre)) * ELO_POINTS
+    return dict(zip(teams, shown, strict=True))

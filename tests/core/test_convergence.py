@@ -8,77 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rankwire.encoding import export
+from rankwire.columns.times import parse_time
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
-from rankwire.times import parse_time
+from rankwire.wire.encoding import export
 from rankwire_services.store import chunks
 from rankwire_services.store.chunks import Packer
 from tests.core import feeds, reference
 from tests.core.feeds import batch, clean_replay, ratings
-
-teams = st.sampled_from("ABCDE")
-seasons = st.integers(2022, 2025)
-
-
-def some(**fields):
-    return st.fixed_dictionaries({}, optional=fields)
-
-
-games = st.builds(
-    lambda number, pair, scores, day, extra: feeds.game(number, *pair, *scores, day=day, **extra),
-    st.sampled_from([1, 2, 3, 4, 5, 6, 9, 10, "10", "a", "b", "é"]),
-    st.lists(teams, min_size=2, max_size=2, unique=True),
-    st.tuples(st.integers(0, 3), st.integers(0, 3)),
-    st.sampled_from([-20_000, 1, 2, 3, 4, 200, 400]),
-    some(
-        revision=st.integers(0, 2),
-        status=st.sampled_from(["final", "final", "scheduled", "in_progress", "forfeit", "void"]),
-        result=st.sampled_from(["home", "away", "draw"]),
-        neutral=st.booleans(),
-        season=seasons,
-        sequence=st.integers(-1, 1),
-        stage=st.sampled_from(["regular", "cup"]),
-    ),
-)
-team_events = st.builds(
-    lambda name, fields: feeds.team(name, **fields),
-    teams,
-    some(
-        aliases=st.none() | st.lists(teams, max_size=2),
-        season=seasons,
-        group=st.sampled_from([None, "east", "west"]),
-        rating=st.sampled_from([None, 1300.0, 1700.0]),
-        name=st.sampled_from([None, "Reds"]),
-    ),
-)
-league_events = st.builds(
-    lambda elo, rest: feeds.settings(elo=elo, **rest),
-    some(
-        k=st.just(20),
-        newcomer=st.just(1200),
-        home_advantage=st.just(65),
-        regress=st.just(0.5),
-        regress_to=st.sampled_from(["league", "group", 1505]),
-    ),
-    some(season_start=st.just("01-03")),
-)
-voids = st.builds(lambda n, r: feeds.void(n, revision=r), st.integers(1, 6), st.integers(0, 2))
-KINDS = [games] * 14 + [team_events] * 4 + [league_events] * 2 + [voids, st.just(feeds.DELETE)]
-events = st.integers(0, len(KINDS) - 1).flatmap(KINDS.__getitem__)
-logs = st.integers(1, 30).flatmap(lambda size: st.lists(events, min_size=size, max_size=size))
-
-
-def deliveries(events, random):
-    """The log's events, shuffled and repeated under their own stamps, in batches of any size."""
-    offsets = list(range(len(events)))
-    offsets += random.choices(offsets, k=len(events) // 3)
-    if random.random() < 0.7:
-        random.shuffle(offsets)
-    while offsets:
-        size = random.choice([1, 1, 2, 5, 20])
-        part, offsets = sorted(set(offsets[:size])), offsets[size:]
-        yield batch([events[offset] for offset in part], part)
+from tests.core.logs import deliveries, logs
 
 
 @settings(max_examples=400)
@@ -87,13 +25,17 @@ def test_any_arrival_order_gives_the_ratings_of_a_clean_replay(events, seed):
     league, subscriber = League("x"), {}
     for delivery in deliveries(events, Random(seed)):
         league.apply(delivery)
-        changed, values = league.changes()
-        subscriber.update(zip(changed.tolist(), values.tolist(), strict=True))
+        changed, figures = league.changes()
+        subscriber.update(zip(changed.tolist(), figures["elo"][:, 0].tolist(), strict=True))
 
     assert ratings(league) == pytest.approx(reference.elo(events), abs=1e-9)
     assert rank(league).entries() == rank(clean_replay(events)).entries()
     assert {team: r for team, r in subscriber.items() if not math.isnan(r)} == ratings(league)
-    assert league.elo.rated == len(ratings(league))
+    entries = rank(league, "elo").entries()
+    assert {e["team"]: [e["wins"], e["draws"], e["losses"]] for e in entries} == reference.records(
+        events
+    )
+    assert league.rated_teams == len(ratings(league))
 
 
 @settings(max_examples=150)

@@ -9,16 +9,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rankwire import json_text
+from rankwire.columns import json_text
+from rankwire.columns.times import BAD_TIME, NO_TIME, parse_time, parse_times
+from rankwire.league import ledger
 from rankwire.limits import MAX_DEPTH, MAX_RECORD_BYTES
-from rankwire.ratings import ledger
 from rankwire.ratings.league import League
-from rankwire.times import BAD_TIME, NO_TIME, parse_time, parse_times
 from rankwire_services.log.messages import arrays
-from tests.core.feeds import DELETE, NOW_MS, S, batch, decoded, game, ratings, settings, team
+from tests.core.feeds import (
+    DELETE,
+    NOW_MS,
+    S,
+    batch,
+    contest,
+    decoded,
+    game,
+    ratings,
+    settings,
+    team,
+)
 from tests.fuzz import events as fuzz
 
 GOOD = game(1, "A", "B")
+RACE = contest(1, "A", "B", "C")
 
 
 def without(*names):
@@ -55,6 +67,25 @@ BAD = [
     (without("played_at"), "played_at is missing"),
     (without("away_score"), "needs home_score and away_score"),
     (without("home_score", "away_score"), "or a result"),
+    (GOOD | {"home": ["A", "C"], "away": ["C", "D"]}, 'a player stands twice in the game: "C"'),
+    (GOOD | {"home": ["A", " A"]}, "a player stands twice"),
+    (GOOD | {"home": []}, "home is missing or empty"),
+    (GOOD | {"home": ["A", ""]}, "a player's id is empty"),
+    (GOOD | {"home": list(range(101))}, "at most 100 players"),
+    (GOOD | {"home": ["A", None]}, "home[1]"),
+    (GOOD | {"game_weight": 0}, "game_weight must be a number above 0, up to 100"),
+    (GOOD | {"status": "in_progress", "fraction_played": 1.5}, "fraction_played must be"),
+    (GOOD | {"sides": RACE["sides"]}, "may not have home, away"),
+    (RACE | {"home": ["A", "B"]}, "may not have home, away"),
+    (RACE | {"result": "home"}, "their scores or a result"),
+    (contest(1, "A"), "2 to 5,000 sides"),
+    (contest(1, *range(5001)), "2 to 5,000 sides"),
+    (contest(1, *(f"{n:0200}" for n in range(3000))), "500,000 bytes"),
+    (contest(1, "A", "B", ("C", None)), "a place on every side"),
+    (contest(1, "A", "B", ["C", "A"]), 'stands twice in the game: "A"'),
+    (RACE | {"sides": [{"team": t, "score": -1} for t in "ABC"]}, "a side's score must be"),
+    (RACE | {"sides": [{"place": 1}, {"place": 2}]}, "missing required field `team`"),
+    (settings(methods=["elo", "glicko"]), "each is one of bradley-terry, elo, massey"),
     (team(""), "team must be"),
     (team("A", rating=1e300), "rating"),
     (settings(elo={"kk": 1}), 'Did you mean "elo.k"'),

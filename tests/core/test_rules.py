@@ -5,8 +5,8 @@ from itertools import permutations
 import pytest
 
 from rankwire.errors import NotFoundError, RankwireError
+from rankwire.league.ledger import OUTCOMES
 from rankwire.ratings.league import League
-from rankwire.ratings.ledger import OUTCOMES
 from rankwire.ratings.ranking import rank
 from rankwire.settings import resolve
 from tests.core.feeds import DELETE, S, batch, game, league_of, ratings, settings, team, void

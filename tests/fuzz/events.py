@@ -11,9 +11,10 @@ from random import Random
 
 import orjson
 
-from rankwire.encoding import export
+from rankwire.methods.registry import METHODS
 from rankwire.ratings.league import League
-from rankwire.ratings.ranking import METHODS, rank
+from rankwire.ratings.ranking import rank
+from rankwire.wire.encoding import export
 from rankwire_services.log.dead_letters import dead_letters
 from rankwire_services.log.messages import arrays
 from rankwire_services.store import chunks

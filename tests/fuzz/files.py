@@ -12,12 +12,13 @@ import time
 import traceback
 from pathlib import Path
 
-from rankwire.decoding import decode_at
-from rankwire.encoding import encode
 from rankwire.errors import RankwireError
+from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
-from rankwire.readers import ReadOptions, read_league
-from rankwire.readers.sources import Source
+from rankwire.readers import Draft, ReadOptions, read
+from rankwire.readers.formats.sources import Source
+from rankwire.wire.decoding import decode_at
+from rankwire.wire.encoding import encode
 from tests.readers import samples
 
 SLOW_SECONDS = 5
@@ -79,12 +80,13 @@ def check(*files):
     """
     sources = [Source(str(number), data) for number, data in enumerate(files)]
     try:
-        league, reading = read_league(sources, ReadOptions())
+        reading = read(sources)
+        league = reading.add_to(League())
     except RankwireError:
         return 0
     for batch in reading.batches:
         assert not decode_at(encode("x", batch), time.time()).rejects
-    quick, _ = read_league(sources, ReadOptions(), elo_only=True)
+    Draft.of_files(sources, ReadOptions()).start(quick := League())
     assert rank(quick).document() == rank(league).document()
     return len(league.plays)
 

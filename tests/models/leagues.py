@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rankwire.events import LeagueEvent, Stamp
-from rankwire.ratings.games import Batch, Games
+from rankwire.columns.texts import Texts
+from rankwire.columns.times import DAY
+from rankwire.league.events import LeagueEvent, Stamp
+from rankwire.league.games import Batch, Games
 from rankwire.ratings.league import League
-from rankwire.ratings.texts import Texts
-from rankwire.times import DAY
 
 
 def league_of(home, away, home_score, away_score, day=None, settings=None, stages=(), **columns):

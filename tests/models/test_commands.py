@@ -50,7 +50,7 @@ def test_backtest_scores_the_selected_games_in_every_format(games, tmp_path):
     selection = ("backtest", games, "--from", "2000-02-01", "--before", "2000-03-11")
     document = as_json(*selection, "--plot", tmp_path / "chart.png")
     assert document["games"] == sum(season["games"] for season in document["seasons"]) == 195
-    assert set(document["models"]) == {"elo", "massey", "blend"}
+    assert set(document["models"]) == {"elo", "massey", "skill", "blend"}
     loss = document["models"]["blend"]["log_loss"]
     assert f"{loss:.4f}" in run(*selection)
     assert f"all,195,blend,{loss}" in run(*selection, "--format", "csv")

@@ -8,11 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rankwire
+from rankwire.columns.times import DAY
 from rankwire.errors import RankwireError
-from rankwire.forecasts import Forecaster, elo_log_loss, tuning
-from rankwire.forecasts.backtest import Selection, backtest
+from rankwire.forecasts import tuning
+from rankwire.forecasts.backtest import backtest
+from rankwire.forecasts.forecaster import Forecaster, recent_log_loss
+from rankwire.forecasts.selection import Selection
+from rankwire.league.contests import NO_CONTESTS
+from rankwire.league.history import lineups_of
 from rankwire.settings import presets, resolve
-from rankwire.times import DAY
 from tests.models.leagues import league_of, simulated
 
 MULTIPLIERS = ["none", "nfl", "nba", "goals"]
@@ -26,7 +30,7 @@ def one_game(home, away, scores, margin):
 
 
 def forecast(league, home=0, away=1, **options):
-    return Forecaster(league).forecast(league.team(home), league.team(away), **options)
+    return Forecaster(league).forecast([league.team(home)], [league.team(away)], **options)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +95,7 @@ def test_a_neutral_forecast_is_the_same_from_either_side():
 def test_calibration_recovers_the_true_chances():
     columns = simulated(6000)
     result = backtest(league_of(**columns, settings={"massey.window": "all"}))
-    blend, later = result.odds["blend"][2000:], result.plays[2000:]
+    blend, later = result.models["blend"].odds[2000:], result.plays[2000:]
     for part in np.array_split(np.argsort(blend["expected"]), 5):
         assert blend["expected"][part].mean() == pytest.approx(
             later["outcome"][part].mean(), abs=0.04
@@ -121,20 +125,20 @@ def test_massey_is_silent_on_teams_that_no_games_connect():
     assert forecast(league, 0, 1).massey.spread == pytest.approx(5)
 
 
-def test_a_forecaster_outlives_changes_to_its_league():
-    league = league_of(**simulated(), settings=CARRIED)
-    forecaster, twin = Forecaster(league), Forecaster(league)
-    expected = twin.forecast(0, 1), twin.forecast(0, 1, season=2010), twin.log_loss
-    league.plays.view(np.uint8)[:] = league.elo.teams.view(np.uint8)[:] = 0
-    assert forecaster.forecast(0, 1) == expected[0]
-    assert (forecaster.forecast(0, 1, season=2010), forecaster.log_loss) == expected[1:]
+def test_an_old_forecaster_has_the_latest_sequential_ratings():
+    ratings = rankwire.rate([("A", "B")])
+    forecaster = Forecaster(ratings._league)
+    ratings.add([("C", "A")])
+    assert forecaster.follows(ratings._league)
+    found = forecaster.forecast([ratings._league.team("C")], [ratings._league.team("B")])
+    assert (found.elo.home_rating, found.massey) == (ratings.ratings()["C"], None)
+    assert not forecaster.follows(ratings.configure("nfl")._league)
 
 
-def test_the_recent_losses_are_those_of_a_backtest():
+def test_the_recent_loss_is_that_of_a_backtest():
     league = league_of(**simulated(900), settings=CARRIED)
     scores = backtest(league).document()["models"]
-    assert elo_log_loss(league) == pytest.approx(scores["elo"]["log_loss"])
-    assert Forecaster(league).log_loss == pytest.approx(scores["blend"]["log_loss"])
+    assert recent_log_loss(league) == pytest.approx(scores["elo"]["log_loss"])
 
 
 @settings(max_examples=30)
@@ -147,10 +151,10 @@ def test_a_later_result_changes_no_earlier_forecast(place, options, freeze, drop
         columns = {name: column[: place + 1] for name, column in columns.items()}
     after = backtest(league_of(**columns, settings=options), selection)
     # The changed game's own forecast is among those that must stand.
-    for model, odds in before.odds.items():
-        assert odds[: place + 1].tolist() == after.odds[model][: place + 1].tolist()
+    for model, (odds, *_) in before.models.items():
+        assert odds[: place + 1].tolist() == after.models[model].odds[: place + 1].tolist()
     if not dropped and place < 590:
-        assert before.odds["blend"].tolist() != after.odds["blend"].tolist()
+        assert before.models["blend"].odds.tolist() != after.models["blend"].odds.tolist()
 
 
 def test_a_frozen_stage_is_forecast_from_before_its_play_in():
@@ -160,9 +164,11 @@ def test_a_frozen_stage_is_forecast_from_before_its_play_in():
     league = league_of(**columns, stages=stages, stage=stage, settings=CARRIED)
     result = backtest(league, Selection(start=60 * DAY, stages=["tournament"], freeze=True))
     forecaster = Forecaster(league, before=110 * DAY)
-    for model, odds in result.odds.items():
-        frozen = forecaster.odds(result.plays["home"], result.plays["away"], model=model)
-        np.testing.assert_allclose(odds["expected"], frozen["expected"], atol=1e-4)
+    for model in forecaster.calibrations:
+        frozen = forecaster.odds(lineups_of(result.plays, NO_CONTESTS), model=model)
+        np.testing.assert_allclose(
+            result.models[model].odds["expected"], frozen["expected"], atol=1e-4
+        )
     assert len(result.plays) == 40
 
 
@@ -196,7 +202,7 @@ def test_tuning_helps_on_games_that_it_never_saw():
 
 
 def test_every_preset_is_valid():
-    assert len({resolve(name) for name in presets()}) == 7
+    assert len({repr(resolve(name)) for name in presets()}) == 9
 
 
 def test_massey_learns_from_undated_games_too():

@@ -1,5 +1,6 @@
 """Massey against dense least squares."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -8,20 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rankwire
+from rankwire.columns.times import DAY
 from rankwire.errors import RankwireError
-from rankwire.ratings import massey, solver
+from rankwire.methods.massey import solver
+from rankwire.methods.massey.method import Massey
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
-from rankwire.times import DAY
 from tests.models.leagues import league_of, simulated
 
 FADING = {"massey": {"window": "all", "half_life_days": 10, "home_advantage": True}}
 
 
 def fitted(league):
-    return massey.fit(
-        league.plays, len(league.elo.teams), league.settings.massey, league.ledger.rows
-    )
+    return Massey(league.settings.massey).rate(league.history)
 
 
 def least_squares(rows, targets, weights, ridge, priors):
@@ -110,7 +110,7 @@ def test_every_mix_of_options_agrees_with_dense_least_squares(pairs, options, se
         neutral=random.random(size) < 0.3,
         season=np.arange(size) * seasons // size,
     )
-    plays, count, options = league.plays, len(league.elo.teams), league.settings.massey
+    plays, count, options = league.plays, len(league.ledger.teams), league.settings.massey
     totals, priors = scores.sum(axis=0), np.zeros(count)
     for season in np.unique(plays["season"])[:-1]:
         ended = plays["season"] == season
@@ -126,9 +126,12 @@ def test_every_mix_of_options_agrees_with_dense_least_squares(pairs, options, se
     fit = fitted(league)
     played = np.union1d(plays["home"][window], plays["away"][window])
     assert np.flatnonzero(~np.isnan(fit.rating)).tolist() == played.tolist()
-    assert fit.home_advantage == (pytest.approx(advantage[0], abs=1e-6) if len(advantage) else None)
-    for name, column in {"rating": fit.rating, **fit.details}.items():
-        np.testing.assert_allclose(column[played], expected[name][played], 1e-7, 1e-6, err_msg=name)
+    assert fit.facts["home_advantage"] == (
+        pytest.approx(advantage[0], abs=1e-6) if len(advantage) else None
+    )
+    found = {"rating": fit.rating, **fit.details(None)}
+    for name, column in expected.items():
+        np.testing.assert_allclose(found[name][played], column[played], 1e-7, 1e-6, err_msg=name)
 
 
 def test_teams_that_never_meet_are_ranked_apart():
@@ -186,7 +189,7 @@ def test_a_ladder_beside_small_components_agrees_with_dense_least_squares(option
     away = home + np.r_[random.integers(1, 4, 500), [1] * 20]
     scores = random.integers(0, 40, (2, len(home)))
     league = league_of(home, away, *scores, settings={"massey": options})
-    count = len(league.elo.teams)
+    count = len(league.ledger.teams)
     _, expected = dense(league.plays, count, league.settings.massey, np.zeros(count), sum(scores))
     np.testing.assert_allclose(fitted(league).rating, expected["rating"], rtol=0, atol=1e-6)
 
@@ -209,7 +212,7 @@ def test_no_bit_depends_on_how_teams_are_numbered():
     league = league_of(**simulated())
     plays, numbers = league.plays.copy(), np.random.default_rng(3).permutation(20)
     plays["home"], plays["away"] = numbers[plays["home"]], numbers[plays["away"]]
-    renumbered = massey.fit(plays, 20, league.settings.massey)
+    renumbered = Massey(league.settings.massey).rate(replace(league.history, plays=plays))
     assert renumbered.rating[numbers].tolist() == fitted(league).rating.tolist()
 
 
@@ -224,7 +227,7 @@ def test_iteration_agrees_with_elimination_when_weights_fade_to_almost_nothing(m
     eliminated = fitted(league)
     monkeypatch.setattr(solver, "_MOST_ELIMINATED", 0)
     iterated = fitted(league)
-    assert eliminated.iterations == 0 < iterated.iterations < 1000
+    assert eliminated.effort.iterations == 0 < iterated.effort.iterations < 1000
     np.testing.assert_allclose(iterated.rating, eliminated.rating, rtol=0, atol=1e-6)
 
 

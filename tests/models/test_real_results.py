@@ -5,8 +5,8 @@ import pytest
 
 import rankwire
 from rankwire.forecasts import tuning
-from rankwire.forecasts.backtest import Selection
-from rankwire.forecasts.calibration import log_loss
+from rankwire.forecasts.calibration import log_losses
+from rankwire.forecasts.selection import Selection
 
 TOURNAMENT = {"stages": ["tournament"], "freeze": True}
 
@@ -70,7 +70,7 @@ def test_the_blend_beats_fivethirtyeight_on_the_nfl(nfl, data):
     games = pl.read_csv(data / "nfl_538/nfl_games.csv.gz", infer_schema_length=None)
     theirs = games.filter(pl.col("season") >= 2000).select("elo_prob1", "result1").to_numpy().T
     scores = nfl.backtest(start="2000-06-01")["models"]
-    assert scores["elo"]["log_loss"] == pytest.approx(log_loss(*theirs), abs=1e-5)
+    assert scores["elo"]["log_loss"] == pytest.approx(log_losses(*theirs).mean(), abs=1e-5)
     assert scores["blend"]["log_loss"] < 0.6275
 
 

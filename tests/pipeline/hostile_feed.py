@@ -1,4 +1,4 @@
-"""Late, repeated, corrected, voided and bad events, in arrays or not, on any partition."""
+"""Late, repeated, corrected, voided and bad contests, in arrays or not, on any partition."""
 
 import threading
 from collections import defaultdict
@@ -90,10 +90,24 @@ class Feed:
             season=number // 300,
             status=random.choice(["final"] * 8 + ["in_progress", "void"]),
         )
+        players = [f"t{each}" for each in random.sample(range(12), 6)]
+        sides = [
+            {"team": team, "place": random.randrange(4)} for team in (players[:2], *players[2:])
+        ]
+        race = game | dict.fromkeys(["home", "away", "home_score", "away_score"]) | {"sides": sides}
+        methods = random.choice([["elo", "massey"], ["skill", "massey", "elo"]])
         others = [
+            (0.1, game | {"home": players[:2], "away": players[2:5], "game_weight": 2}),
+            (0.05, race),
+            (0.005, race | {"sides": sides * 2, "status": "final", "note": BAD}),
             (0.02, game | {"home_score": -1, "note": BAD}),
             (0.02, feeds.team(names[0], aliases=names[1 : random.randrange(3)], group=number % 2)),
-            (0.005, feeds.settings(elo={"k": random.choice([20, 32]), "regress": 0.25})),
+            (
+                0.005,
+                feeds.settings(
+                    elo={"k": random.choice([20, 32]), "regress": 0.25}, methods=methods
+                ),
+            ),
             (0.001, feeds.DELETE),
         ]
         event = next((other for chance, other in others if random.random() < chance), game)

@@ -1,6 +1,7 @@
 """`rankwire up` with nothing beside it."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -8,6 +9,7 @@ import threading
 import time
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 import httpx
 import orjson
@@ -19,6 +21,7 @@ from tests.core.feeds import game
 from tests.pipeline.outputs import by_team
 from tests.servers import Embedded, eventually
 
+STORED = Path(__file__).parent / "stored"
 http = httpx.Client(trust_env=False, timeout=30)
 
 
@@ -152,3 +155,20 @@ def test_redis_does_not_outlive_a_process_that_is_ended_at_once(tmp_path, signal
         assert server.wait() < 0
         with suppress(psutil.NoSuchProcess):
             eventually(lambda: redis.status() == psutil.STATUS_ZOMBIE, 10)
+
+
+def test_a_folder_in_format_1_opens_whole_and_goes_on_after_sigkill(tmp_path):
+    shutil.copytree(STORED / "format-1", tmp_path / "data")
+    server, expected = Embedded(tmp_path / "data"), (STORED / "format-1.jsonl").read_text()
+    try:
+        server.start(wait=False)
+        eventually(server.children)
+        server.kill_all()
+        for _ in range(2):
+            server.start()
+            assert http.get(f"{server.url}/v1/leagues/x/export").text.startswith(expected)
+            post(server, game(999, ["A", "B"], "C"), wait=True).raise_for_status()
+            eventually(lambda: server.run("verify", "x").returncode == 0)
+            server.kill_all()
+    finally:
+        server.stop()

@@ -197,7 +197,8 @@ def test_oauth_works_through_librdkafkas_settings_on_a_stricter_cluster(stack, s
     parts = [
         urlsafe_b64encode(orjson.dumps(each)).rstrip(b"=") for each in ({"alg": "none"}, claims)
     ]
-    site.body = orjson.dumps({"access_token": b".".join([*parts, b""]).decode()})
+    token = orjson.dumps({"access_token": b".".join([*parts, b""]).decode()})
+    site.body = lambda _: (200, {"Content-Type": "application/json"}, token)
     settings = dict.fromkeys(["kafka_sasl_mechanism", "kafka_username", "kafka_password"], "") | {
         "librdkafka_security_protocol": "sasl_ssl",
         "librdkafka_sasl_mechanism": "OAUTHBEARER",

@@ -1,15 +1,18 @@
 """The fence, and copies of a league, against a real Redis."""
 
 import secrets
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import pytest
 
-from rankwire.encoding import export
 from rankwire.ratings.league import League
+from rankwire.wire.encoding import export
 from rankwire_services.config import Config
+from rankwire_services.errors import FatalError
 from rankwire_services.processor.owned import OwnedLeague
-from rankwire_services.store import chunks, connection
+from rankwire_services.store import chunks, connection, formats
 from rankwire_services.store import commit as commits
 from rankwire_services.store.commit import Commit
 from rankwire_services.store.replica import Replica
@@ -47,7 +50,9 @@ def test_of_two_owners_only_the_first_to_commit_writes_anything(store, monkeypat
     write(store, first, S[:2])
     write(store, first, S[2:])
     assert store.commit([late]) == [False]
-    assert store.elo("x") == ratings(first.league) == ratings(OwnedLeague.load(store, "x").league)
+    assert (
+        store.ratings("x") == ratings(first.league) == ratings(OwnedLeague.load(store, "x").league)
+    )
 
 
 def test_a_commit_whose_reply_was_lost_may_be_sent_again(store, redis_server):
@@ -63,13 +68,13 @@ def test_a_copy_follows_appends_and_compactions_and_reloads_after_a_delete(store
         lengths.append(len(store.chunks("x", 0, 1000)))
         synced = replica.sync()
         assert (synced.reloaded, len(synced.games)) == (number == 0, int(number > 0))
-        assert ratings(replica.league) == store.elo("x")
+        assert ratings(replica.league) == store.ratings("x")
     assert lengths[-1] < max(lengths)
     assert replica.sync() is None
 
     write(store, owned, [DELETE, *S])
     assert replica.sync().reloaded
-    assert ratings(replica.league) == store.elo("x") == ratings(owned.league)
+    assert ratings(replica.league) == store.ratings("x") == ratings(owned.league)
 
 
 @pytest.mark.parametrize("count", [31, 32, 33, 63, 64])
@@ -87,3 +92,33 @@ def test_what_each_format_stored_still_opens_whole(path):
         league.restore(chunks.unpack(bytes.fromhex(line)))
     league.settle()
     assert b"".join(export(league)) == path.with_suffix(".jsonl").read_bytes()
+
+
+@pytest.mark.parametrize("steps", range(4))
+def test_an_upgrade_that_is_cut_short_is_finished_by_the_next_start(
+    store, redis_server, monkeypatch, steps
+):
+    write(store, OwnedLeague(League("x")), S)
+    redis, meta, old = redis_server.client(), store._meta, store.states([0])[0].fence
+    redis.hset(meta, mapping={"format": 1, "shards": 1})
+    send, writes = store._redis.execute_command, count()
+
+    def dying(*call, **options):
+        if call[0] in ("HSET", "HDEL") and next(writes) == steps:
+            raise KeyboardInterrupt
+        return send(*call, **options)
+
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+        patch.setattr(store._redis, "execute_command", dying)
+        store.check_shape()
+    store.check_shape()
+    assert redis.hgetall(meta) == {b"format": b"2", b"shards": b"1"}
+    assert store.states([0])[0].fence != old, "An old processor can commit no more."
+    assert ratings(OwnedLeague.load(store, "x").league) == store.ratings("x")
+
+
+def test_a_league_stores_only_the_columns_that_it_uses_and_no_unknown_one_is_dropped():
+    body = formats.write_body([League("x").apply(batch(S)).chunk])
+    assert b"home_score" in body and b"game_weight" not in body and b"revision" not in body
+    with pytest.raises(FatalError, match="a field, home_spore, from a later release"):
+        formats.read_body(2, body.replace(b"home_score", b"home_spore"))

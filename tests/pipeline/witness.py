@@ -19,7 +19,7 @@ class Subscriber:
     def __init__(self, league, url):
         self.version, self.ratings, self.reloads = 0, {}, 0
         self._wanted = 0
-        self._url = f"{url}/v1/leagues/{league}/rankings"
+        self._url = f"{url}/v1/leagues/{league}/rankings?method=elo"
 
     def take(self, update):
         if update["version"] <= self.version:
@@ -86,11 +86,15 @@ class Witness:
     def _check(self):
         assert self._bad == self._dead
         for league, subscriber in self._subscribers.items():
-            elo, massey = self._replay(league)
-            assert self._stack.elo(league) == (elo or {}), f"{league} in Redis"
+            clean = self._replay(league)
+            for method in ("elo", "skill"):
+                assert self._stack.elo(league, method) == clean.get(method, {}), (
+                    f"{league} in Redis"
+                )
             subscriber.reload_if_behind()
-            assert subscriber.ratings == (elo or {}), f"{league} at its subscriber"
-            for method, expected, tolerance in (("elo", elo, 0), ("massey", massey, 1e-6)):
+            assert subscriber.ratings == clean.get("elo", {}), f"{league} at its subscriber"
+            for method, tolerance in (("elo", 0), ("skill", 0), ("massey", 1e-6)):
+                expected = clean.get(method)
                 document = self._published.get(f"{league}/{method}")
                 if expected is None:
                     assert document is None, f"{league} should be tombstoned"
@@ -100,14 +104,14 @@ class Witness:
                 assert found == pytest.approx(expected, rel=0, abs=tolerance)
 
     def _replay(self, league):
-        """Elo and Massey from the league's events, taken once, in the order of sending."""
+        """The ratings by method from the league's events, taken once, in the order of sending."""
         key = league, len(self._events[league])
         if key not in self._replays:
             events = self._events[league]
             clean = events and feeds.clean_replay(events)
-            exists = clean and clean.exists
-            answers = [feeds.ratings(clean, m) if exists else None for m in ("elo", "massey")]
-            assert (answers[0] or {}) == pytest.approx(reference.elo(events), rel=0, abs=1e-9)
+            methods = clean.settings.methods if clean and clean.exists else ()
+            answers = {method: feeds.ratings(clean, method) for method in methods}
+            assert answers.get("elo", {}) == pytest.approx(reference.elo(events), rel=0, abs=1e-9)
             self._replays[key] = answers
         return self._replays[key]
 

@@ -5,9 +5,9 @@ import io
 import orjson
 import polars as pl
 
-from rankwire.encoding import encode
 from rankwire.readers import ReadOptions, read
-from rankwire.readers.sources import Source
+from rankwire.readers.formats.sources import Source
+from rankwire.wire.encoding import encode
 
 CSV = """date,home,away,home_score,away_score
 2024-03-01,José,Ann Lee,3,1

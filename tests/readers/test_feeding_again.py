@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rankwire.ratings.games import Batch
+from rankwire.feeding.mirror import ConflictError, Mirror, Policy
+from rankwire.league.games import Batch
 from rankwire.ratings.league import League
-from rankwire.readers.mirror import ConflictError, Mirror, Policy
 from tests.readers.samples import EVENTS, reading_of, scoreboard
 
 HEADER = "date,home,away,score\n"

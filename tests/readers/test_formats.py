@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from rankwire.encoding import export
 from rankwire.errors import RankwireError
 from rankwire.ratings.league import League
 from rankwire.readers import ReadOptions, read
+from rankwire.wire.encoding import export
 from tests.fuzz import files
 from tests.readers.samples import (
     EVENTS,

@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from rankwire.events import LeagueEvent
+from rankwire.league.events import LeagueEvent
+from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
-from rankwire.readers import ReadOptions, read_league
+from rankwire.readers import Draft, ReadOptions
 
 ADVANTAGE = 50  # So that a wrong venue shows.
 
@@ -132,7 +133,9 @@ def test_a_real_file_gives_the_games_and_ratings_of_a_plain_reading(data, patter
     for path in paths:
         teams = path.with_name("nflteams.txt") if "massey" in pattern else None
         settings = LeagueEvent("x", settings={"elo": {"home_advantage": ADVANTAGE}})
-        league, reading = read_league([path], ReadOptions(teams=teams), settings, elo_only=True)
+        reading = Draft.of_files([path], ReadOptions(teams=teams)).start(
+            league := League(), settings
+        )
         games = list(PLAIN[pattern](path))
         assert not reading.problems and len(league.plays) == len(games)
         ratings = {each["team"].lower(): each["rating"] for each in rank(league).entries()}

@@ -15,12 +15,16 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rankwire.columns import blocks
 from rankwire.errors import RankwireError
-from rankwire.events import LeagueEvent, team_id
+from rankwire.ids import team_id
+from rankwire.league.events import LeagueEvent
+from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
-from rankwire.readers import ReadOptions, blocks, read, read_frame, read_league
-from rankwire.readers.sources import Source
-from rankwire.readers.teams import tidied
+from rankwire.readers import Draft, ReadOptions, read
+from rankwire.readers.formats.sources import Source
+from rankwire.readers.tables.teams import tidied
+from rankwire.wire.encoding import export
 from tests.readers.samples import (
     CSV,
     GAMES,
@@ -75,7 +79,7 @@ def test_a_frame_may_have_columns_of_any_type():
         "home": [7.0], "away": pl.Series(["B"], dtype=pl.Categorical), "neutral": [True],
         "home_score": [2.5], "away_score": [1],
     })  # fmt: skip
-    assert events(read_frame(table)) == [{
+    assert events(Draft.of_frame(table, ReadOptions()).finished()) == [{
         "league": "x", "game_id": "2024-01-01:7:b:1", "played_at": "2024-01-01T00:00:00Z",
         "home": "7", "away": "B", "home_score": 2.5, "away_score": 1, "neutral": True,
     }]  # fmt: skip
@@ -311,13 +315,17 @@ def test_elo_without_a_ledger_is_the_same_to_the_bit(seed, monkeypatch):
     files = [Source("a", f"date,home,away,score,neutral,h_conf,a_conf\n{''.join(rows)}".encode())]
     elo = {"home_advantage": 60, "margin": "goals", "regress": 0.3, "regress_to": "group"}
     event = LeagueEvent("x", settings={"elo": elo, "season_start": "07-01"})
-    (quick, told), (whole, expected) = (
-        read_league(files, ReadOptions(), event, elo_only=only) for only in (True, False)
+    told, expected = (
+        Draft.of_files(files, ReadOptions()).start(quick := League(), event),
+        read(files),
     )
-    assert len(quick.ledger) == 0 < len(whole.ledger)
+    expected.configure(event)
+    whole = expected.add_to(League())
+    assert not told.batches, "It built no ledger."
     assert (told.summaries, told.problems) == (expected.summaries, expected.problems)
     for before in (None, 1_660_000_000_000_000):
         assert rank(quick, before=before).document() == rank(whole, before=before).document()
+    assert list(export(quick)) == list(export(whole))
 
 
 def test_a_word_processors_punctuation_makes_no_new_team_stage_or_id():

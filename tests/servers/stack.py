@@ -182,7 +182,9 @@ class Stack:
 
         eventually(applied, timeout)
 
-    def elo(self, league):
+    def elo(self, league, method="elo"):
         """Return each team's rating from the league's sorted set; nothing for an unknown league."""
-        key = self.store.hget(f"{self.prefix}:leagues", league)
+        key = (self.store.hget(f"{self.prefix}:leagues", league) or "").replace(
+            ":elo:", f":{method}:"
+        )
         return dict(self.store.zrange(key, 0, -1, withscores=True)) if key else {}

@@ -38,10 +38,11 @@ def backtest(
 ) -> None:
     """Forecast each game from earlier ones, and score the forecasts."""
     from rankwire.forecasts import backtest as backtests
+    from rankwire.forecasts.selection import Selection
     from rankwire_services.cli.output import print_csv, print_json
     from rankwire_services.cli.progress import progress
 
-    chosen = backtests.Selection.of(start, before, stages or (), freeze)
+    chosen = Selection.of(start, before, stages or (), freeze)
     league = inputs.load()
     with progress("Walking forward"):
         result = backtests.backtest(league, chosen)
@@ -49,11 +50,14 @@ def backtest(
     if form == Format.json:
         print_json(document)
     elif form == Format.csv:
-        print_csv([
-            {"season": part.get("season", "all"), "games": part["games"], "model": model} | scores
-            for part in (document, *document["seasons"])
-            for model, scores in part["models"].items()
-        ])  # fmt: skip
+        print_csv(
+            [
+                {"season": part.get("season", "all"), "games": part["games"], "model": model}
+                | scores
+                for part in (document, *document["seasons"])
+                for model, scores in part["models"].items()
+            ]
+        )
     else:
         by_season = [
             {"season": part["season"], "games": part["games"]}

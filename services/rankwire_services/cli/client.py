@@ -9,12 +9,8 @@ from typing import Any
 import httpx
 import orjson
 
-from rankwire.errors import NotFoundError, RankwireError
-from rankwire.events import check_league
-
-
-class UnavailableError(RankwireError):
-    """The gateway, or a server behind it, is down. The same call may work later."""
+from rankwire.errors import NotFoundError, RankwireError, UnavailableError
+from rankwire.ids import check_league
 
 
 @cache

@@ -114,7 +114,7 @@ def _send(events: Iterable[dict[str, Any]]) -> None:
 
 def _patiently(step: Callable[[], None], stopping: threading.Event) -> None:
     """Take `step` again through an outage, until it succeeds or `stopping` is set."""
-    from rankwire_services.cli.client import UnavailableError
+    from rankwire.errors import UnavailableError
 
     told = False
     while not stopping.is_set():

@@ -45,7 +45,7 @@ def feed(
     if dry_run:
         preview(inputs)
         return
-    from rankwire.readers.mirror import Policy
+    from rankwire.feeding.mirror import Policy
     from rankwire_services.cli.feeding import Feeder
 
     feeder = Feeder(

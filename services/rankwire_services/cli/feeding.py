@@ -6,15 +6,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from rankwire.errors import RankwireError
-from rankwire.events import check_league
-from rankwire.ratings.games import Games
-from rankwire.readers import espn_urls
-from rankwire.readers.meetings import UNDATED
-from rankwire.readers.mirror import Changes, Mirror, Policy
+from rankwire.errors import RankwireError, UnavailableError
+from rankwire.feeding import scoreboards
+from rankwire.feeding.mirror import Changes, Mirror, Policy
+from rankwire.ids import check_league
+from rankwire.league.games import Games
+from rankwire.readers.formats import espn_urls
+from rankwire.readers.formats.sources import DownloadError, Source, is_url
 from rankwire.readers.report import counted
-from rankwire.readers.sources import DownloadError, Source, is_url
-from rankwire_services.cli.client import UnavailableError
+from rankwire.readers.tables.meetings import UNDATED
 from rankwire_services.cli.inputs import Inputs
 from rankwire_services.cli.output import tell
 from rankwire_services.cli.sending import Sender, fetch_mirror
@@ -90,13 +90,13 @@ class Feeder:
                 was_away = failures or time.time() - looked_at > max(_AWAY_SECONDS, 2 * interval)
                 if boards and was_away:
                     # First, as a later result would hide which days a crash had left unread.
-                    missed = espn_urls.missed_days(self._stored(), time.time())
+                    missed = scoreboards.missed_days(self._stored(), time.time())
                     self._feed_days(boards, missed)
                 if pending:
                     self.feed([each.content for each in watched])
                 if boards and time.time() - caught_up_at > _LOST_GAME_LOOKS * interval:
                     self._feed_days(
-                        boards, espn_urls.days_of_lost_games(self._stored(), self._shown)
+                        boards, scoreboards.days_of_lost_games(self._stored(), self._shown)
                     )
                     caught_up_at = time.time()
                 failures, pending, wait, looked_at = 0, False, interval, time.time()

@@ -20,10 +20,10 @@ from rankwire_services.cli.options import split_pair
 from rankwire_services.cli.settings import chosen_settings
 
 if TYPE_CHECKING:
-    from rankwire.events import LeagueEvent
+    from rankwire.league.events import LeagueEvent
     from rankwire.ratings.league import League
     from rankwire.readers import Reading, ReadOptions
-    from rankwire.readers.sources import Source
+    from rankwire.readers.formats.sources import Source
 
 
 class DateOrder(StrEnum):
@@ -91,7 +91,8 @@ class Inputs:
 
     def league_event(self) -> "LeagueEvent | None":
         """The settings that the options give, if any. Raises if they or --league are wrong."""
-        from rankwire.events import LeagueEvent, check_league
+        from rankwire.ids import check_league
+        from rankwire.league.events import LeagueEvent
 
         league = check_league(self.league or "league")
         if not (self.preset or self.assignments or self.settings):
@@ -117,16 +118,15 @@ class Inputs:
         self._report(reading, set() if said is None else said)
         return reading
 
-    def load(self, *, elo_only: bool = False) -> "League":
-        """The league that the files and the settings make. See `read_league` for `elo_only`."""
-        from rankwire.readers import read_league
+    def load(self) -> "League":
+        """The league that the files and the settings make."""
+        from rankwire.ratings.league import League
+        from rankwire.readers import Draft
         from rankwire_services.cli.progress import progress
 
-        options, settings = self.read_options(), self.league_event()
+        options, settings, league = self.read_options(), self.league_event(), League()
         with progress("Reading") as bar:
-            league, reading = read_league(
-                self.paths, options, settings, elo_only=elo_only, on_file=bar.describe
-            )
+            reading = Draft.of_files(self.paths, options, bar.describe).start(league, settings)
         self._report(reading, set())
         league.id = self.league or reading.league or _league_named_after(self.paths[0])
         return league
@@ -166,7 +166,7 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _league_named_after(path: str) -> str:
-    from rankwire.readers.sources import name_of
+    from rankwire.readers.formats.sources import name_of
 
     stem = Path("" if path == "-" else name_of(path)).name.partition(".")[0].lower()
     return re.sub("[^a-z0-9_]+", "-", stem).strip("-_")[:64] or "league"

@@ -28,7 +28,7 @@ def kaggle(inputs: Inputs, seasons: SeasonsOption, out: OutOption = None) -> Non
     PATH is the competition's folder. Unless settings are given, the preset is ncaa.
     """
     from rankwire.forecasts.bracket import chances
-    from rankwire.readers.kaggle import divisions
+    from rankwire.readers.formats.kaggle import divisions
 
     folder = Path(inputs.paths[0])
     chosen = [inputs.division.value] if inputs.division else divisions(folder)
@@ -74,7 +74,7 @@ def _pairs(
 ) -> list[tuple[str, str]]:
     """Those that a sample asks for, or else all of the seeded teams, or else of all teams."""
     from rankwire.forecasts.bracket import entrants
-    from rankwire.readers.kaggle import Competition
+    from rankwire.readers.formats.kaggle import Competition
 
     own = set(league.ledger.teams.texts.tolist())
     if asked := [(low, high) for year, low, high in sample if year == str(season) and low in own]:

@@ -8,7 +8,7 @@ import typer
 from rankwire.errors import RankwireError
 from rankwire_services.cli import (
     backtest,
-    care,
+    dead_letters,
     demo,
     feed,
     kaggle,
@@ -18,11 +18,12 @@ from rankwire_services.cli import (
     serve,
     topics,
     tune,
+    verify,
     watch,
 )
 
 app = typer.Typer(
-    help="Live game results in, Elo and Massey rankings out.",
+    help="Live game results in, rankings and forecasts out.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -43,8 +44,8 @@ COMMANDS = (
     tune.tune,
     kaggle.kaggle,
     presets.presets,
-    care.verify,
-    care.dead_letters,
+    verify.verify,
+    dead_letters.dead_letters,
     topics.topics,
 )
 for command in COMMANDS:

@@ -1,16 +1,17 @@
 """Options that several commands share."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from rankwire.errors import RankwireError
+from rankwire.methods.registry import METHODS
 
-
-class Method(StrEnum):
-    elo = "elo"
-    massey = "massey"
+if TYPE_CHECKING:
+    Method = str
+else:
+    Method = Literal[tuple(METHODS)]
 
 
 class Format(StrEnum):
@@ -20,7 +21,9 @@ class Format(StrEnum):
 
 
 LeagueArgument = Annotated[str, Argument(metavar="LEAGUE", help="The league's id.")]
-MethodOption = Annotated[Method, Option("--method", help="The rating method.")]
+MethodOption = Annotated[
+    Method | None, Option("--method", help="By default, the league's first: elo, unless set.")
+]
 FormatOption = Annotated[Format, Option("--format", help="csv and json list every team.")]
 TopOption = Annotated[int, Option("--top", min=1, help="How many teams the table shows.")]
 BeforeOption = Annotated[

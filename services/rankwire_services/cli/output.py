@@ -21,6 +21,7 @@ _CONTROLS = {
     for code in (*range(32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
 }
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_UNCERTAINTY = {"deviation": "Deviation", "low": "95% from", "high": "to"}
 _RANKING_FIELDS = ("rank", "team", "name", "rating", "games", "wins", "draws", "losses", "status")
 
 
@@ -109,6 +110,8 @@ def ranking_table(document: Mapping[str, Any]) -> "Table":
         }
         for entry in entries
     ]
+    for row, entry in zip(rows, entries, strict=True):
+        row |= {heading: entry[name] for name, heading in _UNCERTAINTY.items() if name in entry}
     for name, usual in (("component", 1), ("status", "ranked")):
         if any(entry.get(name, usual) != usual for entry in entries):
             for row, entry in zip(rows, entries, strict=True):

@@ -38,4 +38,4 @@ def presets(
 
 def _assignment(setting: str, value: object) -> str:
     """As --set takes it."""
-    return f"{setting}={value}".lower()
+    return f"{setting}={','.join(map(str, value)) if isinstance(value, list) else value}".lower()

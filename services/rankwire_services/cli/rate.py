@@ -12,7 +12,6 @@ from rankwire_services.cli.options import (
     BeforeOption,
     Format,
     FormatOption,
-    Method,
     MethodOption,
     TopOption,
 )
@@ -26,7 +25,7 @@ _PREVIEWED = 5
 @reads_files
 def rate(
     inputs: Inputs,
-    method: MethodOption = Method.elo,
+    method: MethodOption = None,
     before: BeforeOption = None,
     form: FormatOption = Format.table,
     top: TopOption = 25,
@@ -37,13 +36,15 @@ def rate(
         preview(inputs)
         return
     with _without_collecting():
-        from rankwire.ratings.ranking import rank
-        from rankwire.times import parse_time
+        from rankwire.columns.times import parse_time
+        from rankwire.ratings.ranking import unsorted
         from rankwire_services.cli.output import print_ranking
 
         time = None if before is None else parse_time(before)
-        ranking = rank(inputs.load(elo_only=method == Method.elo), method.value, time)
-        print_ranking(ranking.document(limit=top if form == Format.table else None), form)
+        ranking = unsorted(inputs.load(), method, time).sorted(
+            top if form == Format.table else None
+        )
+        print_ranking(ranking.document(), form)
 
 
 @contextmanager
@@ -61,8 +62,8 @@ def preview(inputs: Inputs) -> None:
     """Print the first events of each file."""
     import numpy as np
 
-    from rankwire.encoding import encode
-    from rankwire.ratings.games import Batch
+    from rankwire.league.games import Batch
+    from rankwire.wire.encoding import encode
     from rankwire_services.cli.output import printable
 
     reading = inputs.read()

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from rankwire.methods.registry import METHODS
 from rankwire_services.cli.options import (
     BeforeOption,
     Format,
     FormatOption,
     LeagueArgument,
-    Method,
     MethodOption,
     TopOption,
 )
@@ -29,7 +29,7 @@ _ODDS = ("home_win", "draw", "away_win")
 
 def rankings(
     league: LeagueArgument,
-    method: MethodOption = Method.elo,
+    method: MethodOption = None,
     form: FormatOption = Format.table,
     top: TopOption = 25,
     before: BeforeOption = None,
@@ -41,7 +41,7 @@ def rankings(
         client.league_path(league, "rankings"),
         top if form == Format.table else sys.maxsize,
     )
-    asked = {"method": method.value, "before": before, "movement": False}
+    asked = {"method": method, "before": before, "movement": False}
     document = client.get(path, **asked, limit=min(wanted, _PAGE), fresh=True)
     wanted = min(wanted, document["total"])
     for offset in range(_PAGE, wanted, _PAGE):
@@ -54,8 +54,17 @@ def rankings(
 
 def forecast(
     league: LeagueArgument,
-    home: Annotated[str, Argument(metavar="HOME", help="The home team's id.")],
-    away: Annotated[str, Argument(metavar="AWAY", help="The away team's id.")],
+    home: Annotated[str, Argument(metavar="HOME", help="The home team's id or name.")],
+    away: Annotated[str, Argument(metavar="AWAY", help="The away team's id or name.")],
+    home_partners: Annotated[
+        list[str] | None,
+        Option("--home", metavar="PLAYER", help="One more on that side. May repeat."),
+    ] = None,
+    away_partners: Annotated[
+        list[str] | None,
+        Option("--away", metavar="PLAYER", help="One more on that side. May repeat."),
+    ] = None,
+    before: BeforeOption = None,
     neutral: Annotated[bool, Option("--neutral", help="Neither side is at home.")] = False,
     season: Annotated[int | None, Option(help="A new season regresses the ratings.")] = None,
     form: Annotated[Format, Option("--format", help="How to print it.")] = Format.table,
@@ -64,14 +73,14 @@ def forecast(
     from rankwire_services.cli import client
 
     path = client.league_path(league, "forecast")
-    game = client.get(path, home=home, away=away, neutral=neutral, season=season)
+    lineups = {"home": [home, *(home_partners or ())], "away": [away, *(away_partners or ())]}
+    game = client.get(path, **lineups, neutral=neutral, season=season, before=before)
     _warn_if_stale(game)
-    models = {"blend": game, "elo": game["elo"], "massey": game["massey"]}
-    models = {name: model for name, model in models.items() if model}
+    models = {"blend": game} | {name: game[name] for name in METHODS if game.get(name)}
     if form == Format.json:
         print_json(game)
     elif form == Format.csv:
-        sides = {"home": game["home"], "away": game["away"]}
+        sides = {side: game[side] or game[f"{side}_name"] for side in lineups}
         print_csv(
             [
                 sides | {"model": name} | {field: model[field] for field in (*_ODDS, "spread")}

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rankwire.decoding import decode_at
-from rankwire.encoding import encode
+from rankwire.columns.times import NO_TIME, SECOND
 from rankwire.errors import NotFoundError
-from rankwire.events import Stamp
-from rankwire.ratings.games import Batch, Games
-from rankwire.readers.mirror import Changes, Mirror
+from rankwire.feeding.mirror import Changes, Mirror
+from rankwire.league.events import Stamp
+from rankwire.league.games import Batch, Games
 from rankwire.readers.report import EXAMPLES, counted
-from rankwire.times import NO_TIME, SECOND
+from rankwire.wire.decoding import decode_at
+from rankwire.wire.encoding import encode
 from rankwire_services.cli import client
 from rankwire_services.cli.output import tell
 from rankwire_services.cli.progress import progress

@@ -20,20 +20,17 @@ def chosen_settings(
     preset: str | None, file: Path | None, assignments: Iterable[str] | None
 ) -> tuple[str | None, dict[str, Any] | None]:
     """A league event's preset and settings: --set over --settings over --preset."""
-    from rankwire.settings import flatten, resolve
+    from rankwire.settings import flatten, nest, resolve, takes_a_list
 
     settings = flatten(_read_toml(file)) if file else {}
     named = settings.pop("preset", None)
     preset = preset or (None if named is None else str(named))
     for assignment in assignments or ():
         name, value = split_pair("--set", "elo.k=20", assignment)
-        settings[name] = _value(value)
+        listed = [_value(each.strip(" \"'")) for each in value.strip("[]").split(",")]
+        settings |= flatten({name: listed if takes_a_list(name) else _value(value)})
     resolve(preset, settings)
-    nested: dict[str, Any] = {}
-    for name, value in settings.items():
-        section, _, inner = name.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[inner] = value
-    return preset, nested or None
+    return preset, nest(settings) or None
 
 
 def parse_sweep(text: str) -> tuple[str, list[Any]]:

@@ -16,11 +16,23 @@ SETTINGS = {
     "massey": {"home_advantage": True, "half_life_days": 180},
 }
 CLUBS = (
-    "Ashmere United", "Quillhaven Town", "Brindlecombe Rovers", "Port Selwick",
-    "Eldermoor Athletic", "Tarnby Wanderers", "Foxwold City", "Gullmouth Mariners",
-    "Hexley Albion", "Wrenfield Rangers", "Ivelstoke County", "Larkhithe Orient",
-    "Marrowgate Vale", "Nettlecross Forest", "Oxenmere Borough", "Dunmarrow Thistle",
-)  # fmt: skip
+    "Ashmere United",
+    "Quillhaven Town",
+    "Brindlecombe Rovers",
+    "Port Selwick",
+    "Eldermoor Athletic",
+    "Tarnby Wanderers",
+    "Foxwold City",
+    "Gullmouth Mariners",
+    "Hexley Albion",
+    "Wrenfield Rangers",
+    "Ivelstoke County",
+    "Larkhithe Orient",
+    "Marrowgate Vale",
+    "Nettlecross Forest",
+    "Oxenmere Borough",
+    "Dunmarrow Thistle",
+)
 
 _ROUND = len(CLUBS) // 2
 _DAY = 86_400

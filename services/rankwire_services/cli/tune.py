@@ -25,8 +25,8 @@ from rankwire_services.cli.output import print_csv, print_json, tell, write_file
 from rankwire_services.cli.settings import as_toml, parse_sweep
 
 if TYPE_CHECKING:
-    from rankwire.forecasts.backtest import Selection
-    from rankwire.forecasts.tuning import Progress
+    from rankwire.forecasts.selection import Selection
+    from rankwire.forecasts.tuning import OnTrial
     from rankwire.ratings.league import League
     from rankwire.settings import Settings
 
@@ -66,7 +66,7 @@ def tune(
     form: ScoresFormatOption = Format.table,
 ) -> None:
     """Search for the settings with the least log loss, or sweep one setting."""
-    from rankwire.forecasts.backtest import Selection
+    from rankwire.forecasts.selection import Selection
 
     selection = Selection.of(start, before, stages or (), freeze)
     if sweep:
@@ -107,9 +107,14 @@ def _search(league: "League", selection: "Selection", hold_out: float, form: For
 
 
 def _sweep(
-    league: "League", selection: "Selection", setting: str, values: list[Any], metric: Metric,
-    plot: Path | None, form: Format,
-) -> "Settings":  # fmt: skip
+    league: "League",
+    selection: "Selection",
+    setting: str,
+    values: list[Any],
+    metric: Metric,
+    plot: Path | None,
+    form: Format,
+) -> "Settings":
     from rankwire.forecasts import tuning
 
     with _progress(len(values)) as on_trial:
@@ -130,7 +135,7 @@ def _sweep(
 
 
 @contextmanager
-def _progress(total: int | None = None) -> Iterator["Progress"]:
+def _progress(total: int | None = None) -> Iterator["OnTrial"]:
     """A bar on a terminal, and anywhere a line as each method's turn begins."""
     from rankwire_services.cli.progress import progress
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import orjson
 from typer import Option
 
-from rankwire.errors import RankwireError
-from rankwire_services.cli.options import LeagueArgument, Method, MethodOption
+from rankwire.errors import RankwireError, UnavailableError
+from rankwire_services.cli.options import LeagueArgument, MethodOption
 from rankwire_services.cli.output import print_json, printable, ranking_table, tell
 
 _SILENCE_SECONDS = 30
@@ -20,11 +20,11 @@ _LIVE_GAMES = 8
 
 def watch(
     league: LeagueArgument,
-    method: MethodOption = Method.elo,
+    method: MethodOption = None,
     top: Annotated[int, Option(min=1, max=1000, help="How many teams a ranking lists.")] = 20,
 ) -> None:
     """Follow a league: a live table in a terminal, and JSON Lines in a pipe."""
-    events = _events(league, {"method": method.value, "limit": top})
+    events = _events(league, {"limit": top} | ({"method": method} if method else {}))
     if sys.stdout.isatty():
         _show(league, events)
     else:
@@ -48,7 +48,7 @@ def _events(league: str, parameters: dict[str, Any]) -> Iterator[tuple[str, Any]
                     if event.data:
                         version, lost = event.id, False
                         yield event.event, orjson.loads(event.data)
-        except client.UnavailableError:
+        except UnavailableError:
             if not version:
                 raise
         if not lost:
@@ -70,9 +70,14 @@ def _show(league: str, events: Iterator[tuple[str, Any]]) -> None:
             if name == "ranking":  # One follows every change, and every gap.
                 with suppress(RankwireError):  # The stream tells of a lost gateway.
                     playing = client.get(path, status="in_progress", limit=_LIVE_GAMES)["games"]
-                scores = (Text(printable(_score_line(g["home"], g["away"]))) for g in playing)
+                scores = (Text(printable(_score_line(g))) for g in playing)
                 live.update(Group(ranking_table(data), *scores), refresh=True)
 
 
-def _score_line(home: dict[str, Any], away: dict[str, Any]) -> str:
-    return f" Live: {home['name']} {home['score'] or 0:g}–{away['score'] or 0:g} {away['name']}"
+def _score_line(game: dict[str, Any]) -> str:
+    if "sides" in game:
+        return f" Live: {game['game_id']}, of {len(game['sides']):,} sides"
+    home, away = (
+        (side["name"] or "?", side["score"] or 0) for side in (game["home"], game["away"])
+    )
+    return f" Live: {home[0]} {home[1]:g}–{away[1]:g} {away[0]}"

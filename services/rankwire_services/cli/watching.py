@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 from rankwire.errors import RankwireError
-from rankwire.readers.sources import DownloadError, Source, download, is_url, name_of
+from rankwire.readers.formats.sources import DownloadError, Source, download, is_url, name_of
 
 _SETTLING_SECONDS = 0.2
 _LONGEST_BACKOFF_SECONDS = 300

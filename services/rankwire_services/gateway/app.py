@@ -24,22 +24,26 @@ WEB = Path(__file__).with_name("web")
 _HEADERS = [*access.SAFETY_HEADERS, (b"cache-control", b"no-cache")]
 
 
+def probe_application(gateway: Gateway) -> ASGIApp:
+    return _litestar([routes.get_health, routes.get_readiness, routes.get_metrics], gateway)
+
+
 def application(gateway: Gateway) -> ASGIApp:
     config = gateway.context.config
-
-    async def the_gateway() -> Gateway:
-        return gateway
-
-    dependencies = {"gateway": Provide(the_gateway)}
     data: list[Any] = [
-        routes.post_events, routes.get_leagues, league_routes.ROUTER, routes.get_dead_letters,
-        routes.resend_dead_letters, routes.get_status, routes.get_metrics,
-    ]  # fmt: skip
+        routes.post_events,
+        routes.get_leagues,
+        league_routes.ROUTER,
+        routes.get_dead_letters,
+        routes.resend_dead_letters,
+        routes.get_status,
+        routes.get_metrics,
+    ]
     health = [routes.get_health, routes.get_readiness]
 
     @cache
     def described() -> dict[str, Any]:
-        return openapi.document([*data, *health], dependencies)
+        return openapi.document([*data, *health], _dependencies(gateway))
 
     @get("/openapi.json", sync_to_thread=True)
     def get_openapi() -> Response[Any]:
@@ -53,20 +57,31 @@ def application(gateway: Gateway) -> ASGIApp:
     api: list[Any] = [Router("/", route_handlers=data, guards=guards), *health, get_openapi]
     origins = access.origins(config)
     cors = CORSConfig(origins, ["GET", "POST"], expose_headers=["ETag", "Retry-After"])
-    app = Litestar(
-        [
-            Router("/", route_handlers=api, before_request=refuse_unasked_parameters),
-            create_static_files_router("/static", [WEB]),
-            get_page,
-        ],
-        dependencies=dependencies,
-        state=State({"config": config}),
-        cors_config=cors if origins else None,
+    handlers = [
+        Router("/", route_handlers=api, before_request=refuse_unasked_parameters),
+        create_static_files_router("/static", [WEB]),
+        get_page,
+    ]
+    return _Front(_litestar(handlers, gateway, cors if origins else None), gateway)
+
+
+def _litestar(handlers: list[Any], gateway: Gateway, cors: CORSConfig | None = None) -> Litestar:
+    return Litestar(
+        handlers,
+        dependencies=_dependencies(gateway),
+        state=State({"config": gateway.context.config}),
+        cors_config=cors,
         exception_handlers={Exception: explain},
         openapi_config=None,
         logging_config=None,
     )
-    return _Front(app, gateway)
+
+
+def _dependencies(gateway: Gateway) -> dict[str, Any]:
+    async def the_gateway() -> Gateway:
+        return gateway
+
+    return {"gateway": Provide(the_gateway)}
 
 
 class _Front:

@@ -3,20 +3,19 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from cachetools import LRUCache
 
-from rankwire.errors import NotFoundError, RankwireError
-from rankwire.forecasts import Forecaster
+from rankwire.errors import NotFoundError, RankwireError, UnavailableError
+from rankwire.forecasts.forecaster import Forecaster
 from rankwire.ratings.league import League
-from rankwire.ratings.ranking import Method
 from rankwire_services.errors import OUTAGES
-from rankwire_services.gateway.problems import UnavailableError
-from rankwire_services.gateway.tables import Table
+from rankwire_services.gateway.rankings import ServedRanking
 from rankwire_services.store.chunks import NO_LINK
 from rankwire_services.store.layout import Head, ShardState
 from rankwire_services.store.replica import Replica, Synced
@@ -27,17 +26,17 @@ LARGE_TEAMS, LARGE_GAMES = 50_000, 500_000
 REST = 3
 """Work that nobody waits for rests this many times as long as it took, as it holds up syncing."""
 _GRACE_SECONDS = 5.0
-_PAST_TABLES = 4
+_PAST_ANSWERS = 4
 
 T = TypeVar("T")
+Choose = Callable[[League], list[str]]
+"""Picks the methods that a request needs. It is a key too, so it must equal itself next time."""
 
 
 @dataclass(slots=True)
 class _Made(Generic[T]):
     value: T
     link: int
-    teams: int
-    """How many the league had."""
     seconds: float
     """How long it took."""
     current_at: float
@@ -49,7 +48,7 @@ class _Made(Generic[T]):
 
 
 class Copy:
-    """One league. `league`, `table` and `forecaster` are for use within `hold` or `read`."""
+    """One league. `league`, `ranking` and `forecaster` are for use within `hold` or `read`."""
 
     def __init__(self, store: Store, league: str) -> None:
         self.id = league
@@ -60,15 +59,17 @@ class Copy:
         self._synced_at = 0.0
         self._lock, self._past_lock = asyncio.Lock(), asyncio.Lock()
         self._latest: dict[Hashable, _Made[Any]] = {}
-        self._past: LRUCache[Hashable, _Made[Any]] = LRUCache(_PAST_TABLES)
-        self._refreshes: dict[Sequence[Method], asyncio.Task[None]] = {}
+        self._past: LRUCache[Hashable, _Made[Any]] = LRUCache(_PAST_ANSWERS)
+        self._refreshes: dict[Choose, asyncio.Task[None]] = {}
+        self._chosen: dict[Choose, list[str]] = {}
+        """The methods that each last came to."""
 
     @property
     def league(self) -> League:
         return self._replica.league
 
     @property
-    def marks(self) -> dict[str, Any]:
+    def staleness(self) -> dict[str, Any]:
         """The fields that every answer about the league must carry."""
         return {"stale": True} if self._replica.stale else {}
 
@@ -117,40 +118,45 @@ class Copy:
         async with self._past_lock if of_the_past else contextlib.nullcontext():
             return await self.hold(checked)
 
-    async def tables(
-        self, methods: Sequence[Method], before: int | None = None, fresh: bool = False
-    ) -> list[Table]:
-        """Unless `fresh`, a large league gives its last tables while the next are made."""
-        last = [made for method in methods if (made := self._latest.get(method))]
-        if self.large and not fresh and before is None and len(last) == len(methods):
+    async def rankings(
+        self, choose: Choose, before: int | None = None, fresh: bool = False
+    ) -> list[ServedRanking]:
+        """Unless `fresh`, a large league gives its last rankings while the next are made."""
+        chosen = self._chosen.get(choose, ())
+        last = [made for method in chosen if (made := self._latest.get(method))]
+        if self.large and not fresh and before is None and 0 < len(last) == len(chosen):
             overdue = [made.overdue_seconds for made in last]
             grace = _GRACE_SECONDS + REST * sum(made.seconds for made in last)
-            if max(overdue) < grace or methods in self._refreshes:
+            if max(overdue) < grace or choose in self._refreshes:
                 self.used_at = time.monotonic()
-                if min(overdue) > 0 and methods not in self._refreshes:
-                    self._refreshes[methods] = asyncio.create_task(self._refresh(methods))
+                if min(overdue) > 0 and choose not in self._refreshes:
+                    self._refreshes[choose] = asyncio.create_task(self._refresh(choose))
                 return [made.value for made in last]
-        return await self.read(
-            lambda: [self.table(method, before) for method in methods],
-            of_the_past=before is not None,
-        )
 
-    def table(self, method: Method, before: int | None = None) -> Table:
-        make = partial(Table, self.league, method, before)
+        def make() -> list[ServedRanking]:
+            self._chosen[choose] = choose(self.league)
+            return [self.ranking(method, before) for method in self._chosen[choose]]
+
+        return await self.read(make, of_the_past=before is not None)
+
+    def ranking(self, method: str, before: int | None = None) -> ServedRanking:
+        make = partial(ServedRanking, self.league, method, before)
         if before is None:
             return self._current(self._latest, method, make)
         return self._current(self._past, (method, before), make)
 
-    def forecaster(self, team: int, *, fresh: bool, before: int | None = None) -> Forecaster:
-        """Return a forecaster that knows every team whose number is at most `team`.
-
-        Unless `fresh`, it may be of a slightly older version.
-        """
+    def forecaster(self, before: int | None = None, *, fresh: bool = True) -> Forecaster:
+        """Unless `fresh`, and in any large league, its calibration and fits may be a little old."""
         if before is not None:
             make = partial(Forecaster, self.league, before)
             return self._current(self._past, (Forecaster, before), make)
         last = self._latest.get(Forecaster)
-        if last and not fresh and team < last.teams and last.overdue_seconds < 0:
+        if (
+            last
+            and (self.large or not fresh)
+            and last.overdue_seconds < 0
+            and last.value.follows(self.league)
+        ):
             return last.value  # type: ignore[no-any-return]
         return self._current(self._latest, Forecaster, partial(Forecaster, self.league))
 
@@ -159,12 +165,12 @@ class Copy:
         if not made or made.link != self._replica.link:
             start = time.thread_time()
             value, seconds = make(), time.thread_time() - start
-            teams, now = len(self.league.ledger.teams), time.monotonic()
-            made = cache[key] = _Made(value, self._replica.link, teams, seconds, now)
+            made = cache[key] = _Made(value, self._replica.link, seconds, time.monotonic())
         return made.value
 
     def _sync(self) -> None:
         start, link = time.monotonic(), self._replica.link
+        settings, hidden = self.league.settings, self.league.hidden
         synced = self._replica.sync()
         self._synced_at = start
         if not synced:
@@ -172,16 +178,21 @@ class Copy:
                 if made.link == link:
                     made.current_at = start
             return
-        if synced.reloaded:  # The teams are numbered anew.
+        # A reload numbers the teams anew. And no old ranking may outlast a ban, or its settings.
+        if (
+            synced.reloaded
+            or settings != self.league.settings
+            or not np.array_equal(hidden, self.league.hidden)
+        ):
             self._latest.clear()
         self._past.clear()
         if self.on_sync:
             self.on_sync(synced)
 
-    async def _refresh(self, methods: Sequence[Method]) -> None:
+    async def _refresh(self, choose: Choose) -> None:
         try:
-            # If this fails, the tables grow too old to serve, and a request meets the error.
+            # If this fails, the rankings grow too old to serve, and a request meets the error.
             with contextlib.suppress(RankwireError, *OUTAGES):
-                await self.tables(methods, fresh=True)
+                await self.rankings(choose, fresh=True)
         finally:
-            del self._refreshes[methods]
+            del self._refreshes[choose]

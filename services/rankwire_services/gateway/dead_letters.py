@@ -8,10 +8,10 @@ from functools import cache, partial
 import numpy as np
 from msgspec import UNSET
 
+from rankwire.columns.arrays import Ints
+from rankwire.columns.times import format_time
 from rankwire.errors import NotFoundError
-from rankwire.events import INDEX_BITS, PARTITION_BITS, Stamp
-from rankwire.ratings.arrays import Ints
-from rankwire.times import format_time
+from rankwire.league.events import INDEX_BITS, PARTITION_BITS, Stamp
 from rankwire_services.errors import CorruptError
 from rankwire_services.gateway import posting
 from rankwire_services.gateway.responses import DeadLetter, DeadLetterPage

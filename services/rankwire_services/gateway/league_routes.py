@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from urllib.parse import unquote
 
 import msgspec
+import numpy as np
 from litestar import Response, Router, get
 from litestar.background_tasks import BackgroundTask
 from litestar.di import Provide
@@ -13,18 +14,21 @@ from litestar.exceptions import ClientException
 from litestar.params import HeaderParameter, PathParameter, QueryParameter
 from litestar.response import Stream
 
-from rankwire import encoding
-from rankwire.events import Status
-from rankwire.ratings.games import NO_SEASON
-from rankwire.ratings.ranking import METHODS
-from rankwire.times import format_time
-from rankwire_services.gateway import games
+from rankwire.answers.games import describe_games, describe_history
+from rankwire.answers.shapes import Player
+from rankwire.columns.times import format_time
+from rankwire.errors import UnavailableError
+from rankwire.league.fields import NO_SEASON, STATUSES, Status
+from rankwire.methods.registry import DEFAULT_METHODS
+from rankwire.ratings.queries import select_games
+from rankwire.wire import encoding
 from rankwire_services.gateway.access import needs_token
 from rankwire_services.gateway.copies import Copy
 from rankwire_services.gateway.parameters import (
     MAX_INTEGER,
     Before,
     Limit,
+    Lineup,
     Offset,
     OptionalTeamId,
     Other,
@@ -37,10 +41,9 @@ from rankwire_services.gateway.parameters import (
     answer,
     time_of,
 )
-from rankwire_services.gateway.problems import UnavailableError
+from rankwire_services.gateway.rankings import Choice, every_method, page
 from rankwire_services.gateway.responses import GamePage, LeagueDetail, Matchup, RankingPage, Team
 from rankwire_services.gateway.subscriptions import View
-from rankwire_services.gateway.tables import methods, page
 from rankwire_services.gateway.verify import Verdict, verify
 
 MAX_SUBSCRIBERS = 10_000
@@ -55,10 +58,10 @@ async def get_league(copy: TheCopy) -> Response[LeagueDetail]:
     def describe() -> LeagueDetail:
         league, times = copy.league, copy.league.plays["played_at"]
         first, last = (format_time(times[at]) if len(times) else None for at in (0, -1))
-        season = league.elo.season if len(times) and league.elo.season != NO_SEASON else None
-        teams = int((league.elo.teams["games"] > 0).sum())
+        season = None if league.history.season == NO_SEASON else league.history.season
+        teams = int((~league.is_hidden(np.flatnonzero(league.now.teams["games"]))).sum())
         sizes = league.id, league.version, len(times), teams
-        return LeagueDetail(*sizes, last, first, season, league.settings, **copy.marks)
+        return LeagueDetail(*sizes, last, first, season, league.settings, **copy.staleness)
 
     return answer(await copy.read(describe))
 
@@ -67,7 +70,7 @@ async def get_league(copy: TheCopy) -> Response[LeagueDetail]:
 async def get_rankings(
     gateway: TheGateway,
     copy: TheCopy,
-    method: RatingMethod = "elo",
+    method: RatingMethod = None,
     limit: Limit = 100,
     offset: Offset = 0,
     around: OptionalTeamId = None,
@@ -83,25 +86,25 @@ async def get_rankings(
     if around is not None and (search or offset):
         raise ClientException(f"Give around or {'search' if search else 'offset'}, not both.")
     time = time_of(before)
-    ranking = copy.id, method, other, time
-    tables = gateway.paged.get((*ranking, version))
-    tables = tables or await copy.tables(methods(method, other), time, fresh)
-    table, facts = tables[0], copy.marks
-    if version not in (None, table.ranking.version):
+    asked = copy.id, method, other, time
+    rankings = gateway.paged.get((*asked, version))
+    rankings = rankings or await copy.rankings(Choice(method, other), time, fresh)
+    served, facts = rankings[0], copy.staleness
+    if version not in (None, served.ranking.version):
         detail = f"version {version} is no longer held. Start again from the first page."
         raise ClientException(detail, status_code=410)
-    if len(table.ranking) > limit:
-        gateway.paged[(*ranking, table.ranking.version)] = tables
+    if len(served.ranking) > limit:
+        gateway.paged[(*asked, served.ranking.version)] = rankings
 
     if around is not None:
-        offset = facts["offset"] = await asyncio.to_thread(table.offset_around, around, limit)
+        offset = facts["offset"] = await asyncio.to_thread(served.offset_around, around, limit)
     places: Any = slice(offset, offset + limit)
     if search.strip():
-        found = await copy.hold(lambda: table.search(search.strip()))
+        found = await copy.hold(lambda: served.search(search.strip()))
         places, facts["matches"] = found[places], len(found)
 
     def render() -> Response[RankingPage]:
-        return _tagged(answer(page(tables, places, movement, **facts)), if_none_match)
+        return _tagged(answer(page(rankings, places, movement, **facts)), if_none_match)
 
     return render() if limit <= _SMALL_PAGE else await asyncio.to_thread(render)
 
@@ -139,10 +142,13 @@ async def get_games(
 
     def describe() -> Response[GamePage]:
         league = copy.league
-        numbers = set(map(league.team, team or ()))
-        total, chosen = games.select(league, status or (), numbers, offset, limit)
-        found = games.describe(league, chosen, lambda n: copy.forecaster(n, fresh=not copy.large))
-        return answer(GamePage(league.id, league.version, total, found, **copy.marks))
+        numbers, statuses = (
+            set(map(league.team, team or ())),
+            list(map(STATUSES.index, status or ())),
+        )
+        total, chosen = select_games(league, statuses, numbers, offset, limit)
+        found = describe_games(league, chosen, copy.forecaster)
+        return answer(GamePage(league.id, league.version, total, found, **copy.staleness))
 
     return await copy.read(describe)
 
@@ -150,8 +156,8 @@ async def get_games(
 @get("/forecast")
 async def get_forecast(
     copy: TheCopy,
-    home: TeamId,
-    away: TeamId,
+    home: Lineup,
+    away: Lineup,
     neutral: Annotated[bool, QueryParameter(description="Neither side is at home.")] = False,
     season: Annotated[
         int | None,
@@ -164,16 +170,17 @@ async def get_forecast(
 
     def forecast() -> Matchup:
         league = copy.league
-        numbers = league.team(home), league.team(away)
-        if numbers[0] == numbers[1]:
-            raise ClientException("home and away are the same team.")
-        forecaster = copy.forecaster(max(numbers), fresh=not copy.large, before=time)
-        figures = msgspec.structs.asdict(forecaster.forecast(*numbers, neutral, season))
-        for side, number in zip(("home", "away"), numbers, strict=True):
-            figures[side] = league.ledger.teams.texts[number]
-            figures[f"{side}_name"] = league.roster.name(figures[side])
-        figures |= {"league": league.id, "version": forecaster.version, "neutral": neutral}
-        return Matchup(**figures, **copy.marks)
+        numbers = [list(map(league.team, side)) for side in (home, away)]
+        found = copy.forecaster(time).forecast(numbers[0], numbers[1], neutral, season)
+        fields: dict[str, Any] = msgspec.structs.asdict(found)
+        for side, teams in zip(("home", "away"), numbers, strict=True):
+            ids = league.ledger.teams.texts.take(np.array(teams)).tolist()
+            players = [Player(team, league.roster.name(team)) for team in ids]
+            fields[f"{side}_name"] = " & ".join(each.name or "" for each in players)
+            fields |= {side: ids[0]} if len(ids) == 1 else {side: None, f"{side}_players": players}
+        return Matchup(
+            **fields, league=league.id, version=league.version, neutral=neutral, **copy.staleness
+        )
 
     return answer(await copy.read(forecast, of_the_past=time is not None))
 
@@ -182,7 +189,7 @@ async def get_forecast(
 async def subscribe(
     gateway: TheGateway,
     copy: TheCopy,
-    method: RatingMethod = "elo",
+    method: RatingMethod = None,
     limit: SmallLimit = 100,
     other: Other = False,
     last_event_id: Annotated[str, HeaderParameter(name="Last-Event-ID")] = "",
@@ -193,7 +200,9 @@ async def subscribe(
     channel = gateway.channel(copy)
     await channel.open()
     resumes = last_event_id.isdecimal() and len(last_event_id) <= len(str(MAX_INTEGER))
-    events = channel.subscribe(View(method, limit, other), int(last_event_id) if resumes else None)
+    events = channel.subscribe(
+        View(Choice(method, other), limit), int(last_event_id) if resumes else None
+    )
     return Stream(
         events,
         media_type="text/event-stream",
@@ -207,7 +216,9 @@ async def export_league(copy: TheCopy) -> Stream:
     """JSON Lines that rebuild the league, with voids, revisions and ids as they were sent."""
 
     def start() -> Stream:
-        if copy.marks:  # JSON Lines have no place to say so, and it could be taken for a backup.
+        if (
+            copy.staleness
+        ):  # JSON Lines have no place to say so, and it could be taken for a backup.
             raise UnavailableError(f"{copy.id} is being replayed, so an export would lack games.")
         return Stream(filter(None, encoding.export(copy.league)), media_type="application/x-ndjson")
 
@@ -217,25 +228,32 @@ async def export_league(copy: TheCopy) -> Stream:
 @get("/verify", guards=[needs_token])
 async def verify_league(gateway: TheGateway, copy: TheCopy) -> Response[Verdict]:
     """Recompute the league from its ledger, and compare that with what is served."""
-    served = {each.ranking.method: each.ranking for each in await copy.tables(METHODS, fresh=True)}
+    served = [each.ranking for each in await copy.rankings(every_method, fresh=True)]
     return answer(await asyncio.to_thread(verify, gateway.context, copy.id, served))
 
 
 async def _team(copy: Copy, team: str, offset: int, limit: int) -> Response[Team]:
-    tables = await copy.tables(METHODS)
+    rankings = await copy.rankings(every_method)
 
     def describe() -> Response[Team]:
         league, number = copy.league, copy.league.team(team)
         name = league.ledger.teams.texts[number]
-        # A large league's tables may be a little older than its games.
-        kept = copy.large and all(table.league is league for table in tables)
-        elo, massey = (
-            each.entry(number) for each in (tables if kept else map(copy.table, METHODS))
+        # A large league's rankings may be a little older than its games.
+        kept = copy.large and all(each.league is league for each in rankings)
+        current = rankings if kept else map(copy.ranking, every_method(league))
+        return answer(
+            {
+                "league": league.id,
+                "version": league.version,
+                "team": name,
+                "name": league.roster.name(name),
+            }
+            | dict.fromkeys(DEFAULT_METHODS)
+            | {each.ranking.method: each.entry(number) for each in current}
+            | {"total": int(league.now.teams["games"][number])}
+            | {"games": msgspec.to_builtins(describe_history(league, number, offset, limit))}
+            | copy.staleness
         )
-        total = int(league.elo.teams["games"][number])
-        played = games.history(league, number, offset, limit)
-        names = league.id, league.version, name, league.roster.name(name)
-        return answer(Team(*names, elo, massey, total, played, **copy.marks))  # type: ignore[arg-type]
 
     return await copy.read(describe)
 
@@ -262,7 +280,14 @@ ROUTER = Router(
     "/v1/leagues/{league:str}",
     dependencies={"copy": Provide(_copy)},
     route_handlers=[
-        get_league, get_rankings, get_team, get_team_by_id, get_games, get_forecast, subscribe,
-        export_league, verify_league,
+        get_league,
+        get_rankings,
+        get_team,
+        get_team_by_id,
+        get_games,
+        get_forecast,
+        subscribe,
+        export_league,
+        verify_league,
     ],
-)  # fmt: skip
+)

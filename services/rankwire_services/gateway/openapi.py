@@ -40,14 +40,17 @@ def document(routes: list[Any], dependencies: dict[str, Any]) -> dict[str, Any]:
     config = OpenAPIConfig(
         "Rankwire",
         version("rankwire"),
-        description="Live game results in, Elo and Massey rankings out.",
+        description="Live game results in, rankings and forecasts out.",
         use_handler_docstrings=True,
         operation_id_creator=lambda handler, *_: handler.handler_name,
     )
     app = Litestar(
-        routes, dependencies=dependencies, plugins=[structs], openapi_config=config,
+        routes,
+        dependencies=dependencies,
+        plugins=[structs],
+        openapi_config=config,
         logging_config=None,
-    )  # fmt: skip
+    )
     described: dict[str, Any] = app.openapi_schema.to_schema()
     types = [Events, Problem, GameChange, Update, *structs.found]
     (events, problem, *_), schemas = components(types, _REFERENCE)

@@ -11,9 +11,10 @@ from litestar.di import NamedDependency
 from litestar.exceptions import ClientException
 from litestar.params import QueryParameter, SkipValidation
 
+from rankwire.columns.times import parse_time
 from rankwire.errors import RankwireError, unknown
-from rankwire.ratings.ranking import Method
-from rankwire.times import parse_time
+from rankwire.limits import MAX_PLAYERS
+from rankwire.settings import MethodName
 from rankwire_services.gateway.copies import Copy
 from rankwire_services.gateway.state import Gateway
 
@@ -27,10 +28,15 @@ TheCopy = NamedDependency[SkipValidation[Copy]]
 Limit = Annotated[int, QueryParameter(ge=1, le=MAX_LIMIT, description="The size of a page.")]
 SmallLimit = Annotated[int, QueryParameter(ge=1, le=1000, description="How many to give.")]
 Offset = Annotated[int, QueryParameter(ge=0, le=MAX_INTEGER, description="How many to skip.")]
-RatingMethod = Annotated[Method, QueryParameter(description="The rating method.")]
-Other = Annotated[bool, QueryParameter(description="Add each team's standing by the other method.")]
+RatingMethod = Annotated[
+    MethodName | None, QueryParameter(description="By default, the league's first.")
+]
+Other = Annotated[bool, QueryParameter(description="Add each team's rating by the next method.")]
 Search = Annotated[str, QueryParameter(max_length=256, description="A part of an id or a name.")]
 TeamId = Annotated[str, QueryParameter(description="A team's id, or an alias.")]
+Lineup = Annotated[
+    list[str], QueryParameter(max_items=MAX_PLAYERS, description="A team. Repeat it for a line-up.")
+]
 OptionalTeamId = Annotated[str | None, QueryParameter(description="A team's id, or an alias.")]
 Before = Annotated[str | None, QueryParameter(description="Leave out games from this time on.")]
 

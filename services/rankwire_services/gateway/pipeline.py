@@ -4,11 +4,11 @@ import time
 
 from msgspec import UNSET
 
-from rankwire.times import format_time
+from rankwire.columns.times import format_time
 from rankwire_services.gateway.responses import (
     LeagueList,
     LeagueSummary,
-    Status,
+    PipelineStatus,
 )
 from rankwire_services.log.protocol import Topic
 from rankwire_services.runtime.context import Context
@@ -29,7 +29,7 @@ def leagues(context: Context, search: str, offset: int, limit: int) -> LeagueLis
     return LeagueList(len(names), listed, stale or UNSET)
 
 
-def status(context: Context, subscribers: int) -> Status:
+def status(context: Context, subscribers: int) -> PipelineStatus:
     log, shards, now = context.log, range(context.config.shards), time.time()
     bounds, states = log.bounds(Topic.EVENTS, shards), context.store.states(shards)
     unread = {n: range(max(states[n].offset, bounds[n].start), bounds[n].stop) for n in shards}
@@ -42,7 +42,7 @@ def status(context: Context, subscribers: int) -> Status:
     lag, problems = max(0.0, now - oldest / 1000) if oldest else 0.0, context.problems()
     if lag > _LATE_SECONDS:
         problems.append(f"a record has waited {lag:.0f} s: is a processor running, and keeping up?")
-    return Status(
+    return PipelineStatus(
         time=now,
         events=sum(state.events for state in states.values()),
         records=sum(held.stop for held in bounds.values()),

@@ -11,14 +11,15 @@ import numpy as np
 from litestar.exceptions import ClientException
 from msgspec import UNSET
 
-from rankwire import json_text
-from rankwire.decoding import Reject, decode_at
-from rankwire.events import INDEX_BITS
+from rankwire.columns import json_text
+from rankwire.columns.arrays import Ints
+from rankwire.columns.lines import count_lines, filled_lines
+from rankwire.errors import UnavailableError
+from rankwire.league.events import INDEX_BITS
 from rankwire.limits import MAX_ELEMENTS, MAX_LISTED_REJECTS
-from rankwire.lines import count_lines, filled_lines
-from rankwire.ratings.arrays import Ints
+from rankwire.wire.decoding import decode_at
+from rankwire.wire.parsing import Reject
 from rankwire_services.gateway.commits import Commits
-from rankwire_services.gateway.problems import UnavailableError
 from rankwire_services.gateway.responses import Accepted, Rejection
 from rankwire_services.log.dead_letters import Facts, dead_letters, stamp_text
 from rankwire_services.log.messages import RECEIPT_HEADER, STAMPS_HEADER, arrays

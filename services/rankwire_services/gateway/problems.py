@@ -9,8 +9,7 @@ import structlog
 from litestar import Request, Response
 from litestar.exceptions import HTTPException, ValidationException
 
-from rankwire.errors import NotFoundError, RankwireError
-from rankwire.ratings.solver import ConvergenceError
+from rankwire.errors import ConvergenceError, NotFoundError, RankwireError, UnavailableError
 from rankwire_services.errors import OUTAGES, CorruptError, FatalError, LogUnavailableError
 from rankwire_services.gateway.responses import Problem
 
@@ -18,10 +17,6 @@ MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 logger = structlog.get_logger()
-
-
-class UnavailableError(RankwireError):
-    """The same request may work later."""
 
 
 def problem(status: int, detail: str, **more: Any) -> Response[Any]:

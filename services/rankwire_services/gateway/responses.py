@@ -1,38 +1,36 @@
 """Every answer of the gateway. The OpenAPI document is made from these types.
 
-    POST /v1/events?wait=                                     Accepted
-    GET  /v1/leagues?search=&limit=&offset=                   LeagueList
-    GET  /v1/leagues/L                                        LeagueDetail
-    GET  /v1/leagues/L/rankings?method=&limit=&offset=&around=&before=&fresh=&search=
-                                &other=&movement=&version=    RankingPage
-    GET  /v1/leagues/L/teams/TEAM?limit=&offset=              Team (TEAM is percent-encoded)
-    GET  /v1/leagues/L/team?id=TEAM&limit=&offset=            Team (serves the ids . and .. too)
-    GET  /v1/leagues/L/games?status=&team=&limit=&offset=     GamePage (`status` may repeat)
-    GET  /v1/leagues/L/forecast?home=&away=&neutral=&season=&before=
-                                                              Matchup
-    GET  /v1/leagues/L/stream?method=&limit=&other=           server-sent events, with the version
-        as id: `ranking` (RankingPage), `update` (log.messages.Update) and `game` (GameChange)
-    GET  /v1/leagues/L/export                                 JSON Lines of events
-    GET  /v1/leagues/L/verify                                 verify.Verdict
-    GET  /v1/dead-letters?limit=&cursor=                      DeadLetterPage
-    POST /v1/dead-letters/resend?id=&as_new=                  ResentList (`id` may repeat)
-    GET  /v1/status                                           Status
-    GET  /healthz, /readyz                                    Health
-
 An error is a Problem. Times are RFC 3339 in UTC. A field that may be UNSET is then left out.
 """
 
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, defstruct
 
-from rankwire.events import Result
-from rankwire.events import Status as GameStatus
-from rankwire.forecasts import Forecast
-from rankwire.ratings.ranking import Method
-from rankwire.settings import Settings
+from rankwire.answers.shapes import Game, Player, TeamGame
+from rankwire.forecasts.forecaster import Forecast
+from rankwire.methods.kinds import EVERY_METHOD
+from rankwire.methods.registry import section_of
+from rankwire.settings import MethodName, Settings
 
 TeamStatus = Literal["ranked", "provisional", "inactive"]
+
+
+def _with_fields(base: type[Struct], groups: Iterable[Mapping[str, Any]]) -> Any:
+    """The same struct with some optional fields more, which the methods bring."""
+    fields: dict[str, Any] = {}
+    for name, kind in (field for group in groups for field in group.items()):
+        fields[name] = fields.get(name, UnsetType) | kind
+    return defstruct(
+        base.__name__.lstrip("_"),
+        [(section_of(name), kind, UNSET) for name, kind in fields.items()],
+        bases=(base,),
+        module=__name__,
+        namespace={"__doc__": base.__doc__},
+        rename={section_of(name): name for name in fields},
+        kw_only=True,
+    )
 
 
 class Rejection(Struct):
@@ -101,13 +99,15 @@ class Movement(Struct):
     rating: float
 
 
-class Standing(Struct):
+class OtherRating(Struct):
+    """A team under another method than the page's."""
+
     rank: int | None
     rating: float
 
 
-class Entry(Struct):
-    """One team in a ranking. The fields from `component` to `standard_error` are Massey's."""
+class _Entry(Struct):
+    """One team in a ranking, with any further fields of its method."""
 
     rank: int | None
     team: str
@@ -118,70 +118,34 @@ class Entry(Struct):
     draws: int
     losses: int
     status: TeamStatus
-    component: int | UnsetType = UNSET
-    offence: float | UnsetType | None = UNSET
-    defence: float | UnsetType | None = UNSET
-    schedule: float | UnsetType | None = UNSET
-    standard_error: float | UnsetType | None = UNSET
     movement: Movement | UnsetType | None = UNSET
     """Over HTTP. Null for a team that was not listed 7 days of play ago."""
-    other: Standing | UnsetType | None = UNSET
-    """With `other=true`: the team under the other method, if that lists it."""
+    other: OtherRating | UnsetType | None = UNSET
+    """With `other=true`: the team under the league's next method, if that lists it."""
 
 
-class RankingPage(Struct, kw_only=True):
+if TYPE_CHECKING:
+    Entry = _Entry
+else:
+    Entry = _with_fields(_Entry, (method.columns for method in EVERY_METHOD.values()))
+
+
+class _RankingPage(Struct, kw_only=True):
     """The ranking document."""
 
     league: str
-    method: Method
+    method: MethodName
     version: int
     total: int
     """How many teams the whole ranking lists."""
-    home_advantage: float | UnsetType | None = UNSET
-    """Massey's fitted home term."""
+    problem: str | UnsetType = UNSET
+    """For subscribers: why the method does not rank the league's games."""
     offset: int | UnsetType = UNSET
     """With `around`: the place of the first entry."""
     matches: int | UnsetType = UNSET
     """With `search`: how many teams match."""
     stale: bool | UnsetType = UNSET
     rankings: list[Entry]
-
-
-class Side(Struct):
-    team: str
-    """With aliases resolved."""
-    name: str
-    score: float | None
-    elo_before: float | None
-    """What it took into a final game, or would take into an open one."""
-    elo_after: float | None
-    """After a final game. For a game in progress with a score, its Elo if it ended now."""
-
-
-class Odds(Struct):
-    home_win: float
-    draw: float
-    away_win: float
-    spread: float
-    """The margin that the home side is expected to win by."""
-
-
-class Game(Struct):
-    """The winning revision of a game. Only a void may lack its time or its sides."""
-
-    game_id: str
-    played_at: str | None
-    status: GameStatus
-    home: Side | None
-    away: Side | None
-    result: Result | None
-    """As it was sent, such as after a shoot-out."""
-    neutral: bool
-    season: int | None
-    stage: str | None
-    revision: int
-    forecast: Odds | None
-    """For a game that is scheduled or in progress. It takes no account of the score."""
 
 
 class GamePage(Struct):
@@ -194,39 +158,20 @@ class GamePage(Struct):
     stale: bool | UnsetType = UNSET
 
 
-class GameChange(Game):
+class GameChange(Game, kw_only=True):
     """A game that was added or changed."""
 
     league: str
     version: int
 
 
-class TeamGame(Struct):
-    """A rated game as one team saw it."""
+class _Team(Struct):
+    """A team, with its entry under Elo and each of the league's methods, if it has one."""
 
-    game_id: str
-    played_at: str
-    opponent: str
-    opponent_name: str
-    venue: Literal["home", "away", "neutral"]
-    score: float | None
-    opponent_score: float | None
-    outcome: Literal["win", "draw", "loss"]
-    season: int | None
-    elo_before: float
-    elo_after: float
-    opponent_elo: float
-    """Before the game."""
-
-
-class Team(Struct):
     league: str
     version: int
     team: str
     name: str
-    elo: Entry | None
-    massey: Entry | None
-    """Null where the method does not list the team."""
     total: int
     """How many rated games it has."""
     games: list[TeamGame]
@@ -234,16 +179,27 @@ class Team(Struct):
     stale: bool | UnsetType = UNSET
 
 
-class Matchup(Forecast, frozen=True):
+if TYPE_CHECKING:
+    RankingPage = _RankingPage
+    Team = _Team
+else:
+    RankingPage = _with_fields(_RankingPage, (method.facts for method in EVERY_METHOD.values()))
+    Team = _with_fields(_Team, [dict.fromkeys(EVERY_METHOD, Entry | None)])
+
+
+class Matchup(Forecast, frozen=True, kw_only=True):
     """A forecast, with the game that it is for."""
 
     league: str
     version: int
-    home: str
+    home: str | None
+    """Null for a line-up, as `away` is."""
     home_name: str
-    away: str
+    away: str | None
     away_name: str
     neutral: bool
+    home_players: list[Player] | UnsetType = UNSET
+    away_players: list[Player] | UnsetType = UNSET
     stale: bool | UnsetType = UNSET
 
 
@@ -285,7 +241,7 @@ class DeadLetterPage(Struct):
     """The `cursor` of the next page."""
 
 
-class Status(Struct):
+class PipelineStatus(Struct):
     """The pipeline as the log and Redis show it. Poll it, and take differences for rates."""
 
     time: float

@@ -11,6 +11,7 @@ from litestar.exceptions import ClientException
 from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from litestar.params import QueryParameter
 
+from rankwire.errors import UnavailableError
 from rankwire_services.gateway import dead_letters, pipeline, posting
 from rankwire_services.gateway.access import needs_token
 from rankwire_services.gateway.parameters import (
@@ -22,15 +23,15 @@ from rankwire_services.gateway.parameters import (
     TheGateway,
     answer,
 )
-from rankwire_services.gateway.problems import UnavailableError, problem
+from rankwire_services.gateway.problems import problem
 from rankwire_services.gateway.responses import (
     Accepted,
     DeadLetterPage,
     Health,
     LeagueList,
+    PipelineStatus,
     Resent,
     ResentList,
-    Status,
 )
 
 
@@ -110,7 +111,7 @@ async def resend_dead_letters(
 
 
 @get("/v1/status")
-async def get_status(gateway: TheGateway) -> Response[Status]:
+async def get_status(gateway: TheGateway) -> Response[PipelineStatus]:
     """The pipeline's running totals and lag."""
     ask = partial(pipeline.status, gateway.context, gateway.subscribers)
     return answer(await gateway.shared("status", ask))

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import orjson
 
-from rankwire.events import Event
+from rankwire.league.events import Event
 from rankwire_services.gateway.responses import RankingPage
 from rankwire_services.log.messages import Rebuild, Update
 from rankwire_services.log.protocol import Topic

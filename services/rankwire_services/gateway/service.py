@@ -1,17 +1,18 @@
-"""Runs the gateway."""
+"""Runs the gateway, or only its probes."""
 
 import asyncio
 import contextlib
 import resource
 import socket
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
 import uvloop
+from litestar.types import ASGIApp
 
-from rankwire_services.gateway import games
-from rankwire_services.gateway.app import application
+from rankwire_services.gateway.app import application, probe_application
 from rankwire_services.gateway.state import Gateway
 from rankwire_services.runtime.context import Context
 
@@ -25,14 +26,34 @@ def run(context: Context, listener: socket.socket) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
-    uvloop.run(_serve(context, listener))
+    uvloop.run(_serve_gateway(context, listener))
 
 
-async def _serve(context: Context, listener: socket.socket) -> None:
+def run_probes(context: Context, listener: socket.socket) -> None:
+    """As `run`, but only /healthz, /readyz and /metrics, for a processor or a worker."""
+    uvloop.run(_serve(probe_application(Gateway(context)), context, listener, lambda: None))
+
+
+async def _serve_gateway(context: Context, listener: socket.socket) -> None:
     loop, gateway = asyncio.get_running_loop(), Gateway(context)
     loop.set_default_executor(ThreadPoolExecutor(32, "gateway"))
+    threading.Thread(target=gateway.commits.listen, args=[loop], daemon=True).start()
+
+    def tick() -> None:
+        context.progressed("gateway")
+        gateway.tick()
+
+    try:
+        await _serve(application(gateway), context, listener, tick)
+    finally:
+        gateway.senders.shutdown(wait=False, cancel_futures=True)
+
+
+async def _serve(
+    app: ASGIApp, context: Context, listener: socket.socket, tick: Callable[[], None]
+) -> None:
     config = uvicorn.Config(
-        application(gateway),
+        app,
         interface="asgi3",
         lifespan="off",
         ws="none",
@@ -46,23 +67,11 @@ async def _serve(context: Context, listener: socket.socket) -> None:
     )
     server = uvicorn.Server(config)
     serving = asyncio.create_task(server.serve([listener]))
-    threading.Thread(target=gateway.commits.listen, args=[loop], daemon=True).start()
-    threading.Thread(target=_warm_up, args=[context]).start()
     try:
         while not serving.done():
             server.should_exit = context.stopping.is_set()
-            context.progressed("gateway")
-            gateway.tick()
+            tick()
             await asyncio.wait([serving], timeout=_TICK_SECONDS)
         serving.result()
     finally:
         context.stopping.set()
-        gateway.senders.shutdown(wait=False, cancel_futures=True)
-
-
-def _warm_up(context: Context) -> None:
-    """After the process is ready, which must not wait for it."""
-    while not context.stopping.wait(_TICK_SECONDS):
-        if context.prepared.is_set():
-            return games.warm_up()
-    return None

@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 from cachetools import TTLCache
 
 from rankwire.errors import NotFoundError, RankwireError
-from rankwire.events import check_league
+from rankwire.ids import check_league
 from rankwire_services.errors import OUTAGES
 from rankwire_services.gateway.commits import Commits
 from rankwire_services.gateway.copies import Copy
+from rankwire_services.gateway.rankings import ServedRanking
 from rankwire_services.gateway.subscriptions import Channel
-from rankwire_services.gateway.tables import Table
 from rankwire_services.runtime.context import Context
 
 IDLE_SECONDS = 300
@@ -35,7 +35,7 @@ class Gateway:
         self.commits = Commits(context)
         self.senders = ThreadPoolExecutor(16, "gateway-log")
         """Threads for the log, apart from the rest, so that its outage holds up no read."""
-        self.paged: TTLCache[Hashable, list[Table]] = TTLCache(
+        self.paged: TTLCache[Hashable, list[ServedRanking]] = TTLCache(
             _PAGING_TEAMS, PAGING_SECONDS, getsizeof=_weight
         )
         """Rankings whose further pages may be asked for by version."""
@@ -104,5 +104,5 @@ class Gateway:
             await committed.wait()
 
 
-def _weight(tables: list[Table]) -> int:
-    return min(_PAGING_TEAMS, sum(len(table.ranking.ids) + 1000 for table in tables))
+def _weight(rankings: list[ServedRanking]) -> int:
+    return min(_PAGING_TEAMS, sum(len(each.ranking.ids) + 1000 for each in rankings))

@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import AsyncGenerator
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
@@ -15,13 +16,15 @@ import msgspec
 import orjson
 import structlog
 
-from rankwire.ratings.ranking import Method
-from rankwire.ratings.solver import ConvergenceError
+from rankwire.answers.games import describe_games
+from rankwire.errors import ConvergenceError, UnsupportedError
+from rankwire.ratings.changes import Changes
+from rankwire.ratings.ranking import refusal
 from rankwire_services.errors import OUTAGES
-from rankwire_services.gateway import games, metrics
+from rankwire_services.gateway import metrics
 from rankwire_services.gateway.commits import Signal
 from rankwire_services.gateway.copies import REST, Copy
-from rankwire_services.gateway.tables import Table, methods, page
+from rankwire_services.gateway.rankings import Choice, ServedRanking, page
 from rankwire_services.log.messages import Update
 from rankwire_services.store.replica import Synced
 
@@ -46,30 +49,24 @@ logger = structlog.get_logger()
 class View(NamedTuple):
     """The part of the ranking that a subscriber follows."""
 
-    method: Method
+    choice: Choice
     limit: int
-    other: bool
-
-    @property
-    def methods(self) -> tuple[Method, ...]:
-        return methods(self.method, self.other)
 
 
 class _RankingEvents:
     """The top of one ranking, encoded once, and then cut to each subscriber's limit."""
 
-    def __init__(self, tables: list[Table], limit: int, marks: dict[str, Any]) -> None:
-        self._source = tables, marks
-        self._limit = _USUAL_LIMIT if limit <= _USUAL_LIMIT else MAX_LIMIT
-        document = page(tables, slice(self._limit), **marks)
+    def __init__(self, document: dict[str, Any], limit: int) -> None:
+        """`document` must list the top `limit` teams."""
+        self._limit = limit
         entries = list(map(orjson.dumps, document["rankings"]))
         self._event = _event("ranking", document["version"], document)
         sizes = list(accumulate(len(entry) + 1 for entry in entries))  # Each with its comma.
         start = len(self._event) - len(_RANKING_END) - max(sizes, default=0)
         self._ends = [start + size for size in sizes]
-
-    def serves(self, tables: list[Table], limit: int, marks: dict[str, Any]) -> bool:
-        return self._source == (tables, marks) and limit <= self._limit
+        self.version: int = document["version"]
+        self.source: object = None
+        """What it was made from, if it may be used again."""
 
     def cut(self, limit: int) -> bytes | None:
         """The event for a subscriber with this limit, or None if too few teams were encoded."""
@@ -106,10 +103,10 @@ class Channel:
         """The version that the steps reach."""
         self._synced_version = -1
         """The same, for the thread that holds the copy, which is ahead of the loop."""
-        self._rankings: dict[tuple[Method, ...], _RankingEvents] = {}
+        self._rankings: dict[Choice, _RankingEvents] = {}
         """The last throttled ones. They belong just before the step numbered `_ranked_at`."""
         self._ranked_at = -1
-        self._encoded: dict[tuple[Method, ...], _RankingEvents] = {}
+        self._encoded: dict[Choice, _RankingEvents] = {}
         """The last ones encoded, for subscribers that are starting."""
 
     @property
@@ -191,18 +188,38 @@ class Channel:
 
     async def _start(self, view: View) -> tuple[int | None, bytes]:
         """A ranking, and the place in the history that follows it."""
-        needed, copy = view.methods, self.copy
-        tables = await copy.tables(needed) if copy.large else []
-        if not tables or self._place(tables[0].ranking.version) is None:
-            tables = await copy.hold(lambda: list(map(copy.table, needed)))
-        encoded = self._encoded.get(needed)
-        if not (encoded and encoded.serves(tables, view.limit, copy.marks)):
-            encoded = self._encoded[needed] = _RankingEvents(tables, view.limit, copy.marks)
-        return self._place(tables[0].ranking.version), encoded.cut(view.limit) or b""
+        rankings = []
+        with suppress(UnsupportedError):
+            rankings = await self.copy.rankings(view.choice) if self.copy.large else []
+        if rankings and self._place(rankings[0].ranking.version) is not None:
+            encoded = self._encode(view, rankings)
+        else:
+            encoded = await self.copy.hold(lambda: self._encode_latest(view))
+        return self._place(encoded.version), encoded.cut(view.limit) or b""
+
+    def _encode(self, view: View, rankings: list[ServedRanking]) -> _RankingEvents:
+        """Subscribers that come together share the work."""
+        source, encoded = (rankings, self.copy.staleness), self._encoded.get(view.choice)
+        if not (encoded and encoded.source == source and encoded.cut(view.limit)):
+            limit = _USUAL_LIMIT if view.limit <= _USUAL_LIMIT else MAX_LIMIT
+            encoded = _RankingEvents(page(rankings, slice(limit), **self.copy.staleness), limit)
+            encoded.source, self._encoded[view.choice] = source, encoded
+        return encoded
+
+    def _encode_latest(self, view: View) -> _RankingEvents:
+        """For the thread that holds the copy. Raises ConvergenceError."""
+        own, *others = view.choice(self.copy.league)
+        try:
+            rankings = [self.copy.ranking(own)]
+        except UnsupportedError as error:
+            return _RankingEvents(refusal(self.copy.league, own, error), MAX_LIMIT)
+        with suppress(ConvergenceError):
+            rankings += map(self.copy.ranking, others)
+        return self._encode(view, rankings)
 
     def _ranking(self, view: View) -> bytes | None:
         """The last throttled ranking, as this view shows it."""
-        encoded = self._rankings.get(view.methods)
+        encoded = self._rankings.get(view.choice)
         return encoded.cut(view.limit) if encoded else None
 
     async def _follow(self) -> None:
@@ -214,7 +231,7 @@ class Channel:
                 self._syncing = True
                 await self.copy.hold(lambda: None)
                 self._syncing = False
-                wanted = self._end, self.copy.marks, set(self.views)
+                wanted = self._end, self.copy.staleness, set(self.views)
                 if self.views and wanted != ranked and time.monotonic() >= due:
                     seconds, ranked = await self._rank(), wanted
                     rest = max(RANKING_SECONDS, REST * seconds if self.copy.large else seconds)
@@ -230,22 +247,17 @@ class Channel:
     async def _rank(self) -> float:
         """Publish a ranking for each view. Return how long that took."""
         start = time.monotonic()
-        limits = {view.methods: view.limit for view in sorted(self.views, key=lambda v: v.limit)}
+        widest = {view.choice: view for view in sorted(self.views, key=lambda view: view.limit)}
 
-        def publish(rankings: dict[tuple[Method, ...], _RankingEvents]) -> None:
+        def publish(rankings: dict[Choice, _RankingEvents]) -> None:
             self._ranked_at, self._rankings = self._end, rankings
-            self._encoded |= rankings
             self._announce()
 
         def rank() -> None:
-            tables, rankings = {}, {}
-            for method in {method for needed in limits for method in needed}:
-                with suppress(ConvergenceError):  # Its last ranking stands, and the other goes on.
-                    tables[method] = self.copy.table(method)
-            for needed, limit in limits.items():
-                if needed[0] in tables:
-                    chosen = [tables[method] for method in needed if method in tables]
-                    rankings[needed] = _RankingEvents(chosen, limit, self.copy.marks)
+            rankings = {}
+            for choice, view in widest.items():
+                with suppress(ConvergenceError):  # Its last ranking stands, and the others go on.
+                    rankings[choice] = self._encode_latest(view)
             # Queued while the copy is held, so it takes its place between the right two steps.
             self._loop.call_soon_threadsafe(publish, rankings)
 
@@ -294,12 +306,12 @@ class Channel:
         try:
             changes = league.changes()
             if synced and follows:
-                step = _Step(previous, _step_events(self.copy, previous, synced, *changes))
+                step = _Step(previous, _step_events(self.copy, previous, synced, changes))
         finally:
             self._loop.call_soon_threadsafe(self._append, step, league.version)
 
 
-def _step_events(copy: Copy, previous: int, synced: Synced, teams: Any, ratings: Any) -> bytes:
+def _step_events(copy: Copy, previous: int, synced: Synced, changes: Changes) -> bytes:
     """The `game` events of one sync, then its `update`.
 
     Only the update has the new version as its id, so that a stream cut before it loses no game.
@@ -307,10 +319,10 @@ def _step_events(copy: Copy, previous: int, synced: Synced, teams: Any, ratings:
     league, events = copy.league, []
     update = Update(league.id, previous, league.version, None)
     if len(synced.games) <= MAX_GAMES:
-        changed = games.describe(league, synced.games, lambda n: copy.forecaster(n, fresh=False))
+        changed = describe_games(league, synced.games, partial(copy.forecaster, fresh=False))
         source = {"league": league.id, "version": league.version}
         events = [_event("game", previous, source | msgspec.to_builtins(game)) for game in changed]
-        update.carry(teams, ratings)
+        update.carry(changes)
     return b"".join([*events, _event("update", league.version, msgspec.to_builtins(update))])
 
 

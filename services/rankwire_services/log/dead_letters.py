@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from rankwire.decoding import Decoded, Reject
-from rankwire.events import Stamp
+from rankwire.league.events import Stamp
 from rankwire.limits import MAX_LISTED_REJECTS, MAX_RECORD_BYTES
+from rankwire.wire.decoding import Decoded
+from rankwire.wire.parsing import Reject
 from rankwire_services.log.messages import fitting_runs
 from rankwire_services.log.protocol import Outgoing, Topic
 

@@ -1,15 +1,18 @@
 """What the services write on the topics, and how it is made to fit a record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec import UNSET, UnsetType
 
-from rankwire.decoding import decode_at
-from rankwire.encoding import encode
 from rankwire.limits import MAX_RECORD_BYTES
-from rankwire.ratings.arrays import Floats
-from rankwire.ratings.texts import Texts
+from rankwire.methods.kinds import SEQUENTIAL
+from rankwire.ratings.changes import Changes
+from rankwire.wire.decoding import decode_at
+from rankwire.wire.encoding import encode
 from rankwire_services.log.protocol import OUR_HEADERS
 
 RECEIPT_HEADER = f"{OUR_HEADERS}receipt"
@@ -17,20 +20,30 @@ RECEIPT_HEADER = f"{OUR_HEADERS}receipt"
 STAMPS_HEADER = f"{OUR_HEADERS}stamps"
 """On a forwarded or resent array: each element's first Stamp, as two little-endian int64."""
 MAX_UPDATE_BYTES = 256 * 1024
-_SMALLEST_ENTRY_BYTES, _LARGEST_RATING_BYTES = len('{"team":"a","rating":0.0},'), 50
+_SMALLEST_ENTRY_BYTES, _LARGEST_FIGURE_BYTES = len('{"team":"a","rating":0.0},'), 50
 _LARGE_EVENT_BYTES = 100_000
 _OVERHEAD_BYTES = 17  # A comma and a stamp.
 _FAR_FUTURE = 2**47 // 1000  # The latest time, in seconds, that a stamp can hold.
 
 
-class TeamRating(msgspec.Struct, gc=False):
-    team: str
-    rating: float | None
-    """Null once the team has no game."""
+_FIGURES = [name for method in SEQUENTIAL.values() for name in method.update_fields]
+TeamRating: Any = msgspec.defstruct(
+    "TeamRating",
+    [
+        ("team", str),
+        (_FIGURES[0], float | None),
+        *((name, float | UnsetType | None, UNSET) for name in _FIGURES[1:]),
+    ],
+    namespace={
+        "__doc__": "A team's Elo as `rating`, and its figures under the league's other sequential "
+        "methods. They are null once it has no game, or is hidden."
+    },
+    gc=False,
+)
 
 
 class Update(msgspec.Struct):
-    """The Elo ratings that changed between two versions of a league."""
+    """The ratings that changed between two versions of a league."""
 
     league: str
     previous: int
@@ -38,22 +51,34 @@ class Update(msgspec.Struct):
     teams: list[TeamRating] | None
     """Null if they would take over 256 KB: reload the ranking."""
 
-    def carry(self, teams: Texts, ratings: Floats) -> None:
-        """List these changes if they fit. NaN, for a team with no game, is written as null."""
-        if len(teams) * _SMALLEST_ENTRY_BYTES <= MAX_UPDATE_BYTES:
-            self.teams = list(map(TeamRating, teams.tolist(), ratings.tolist()))
-            # Names take at most six bytes for each of theirs, so a short list is sure to fit.
-            most = 6 * len(teams.data) + _LARGEST_RATING_BYTES * (len(teams) + 4)
-            if most > MAX_UPDATE_BYTES < len(msgspec.json.encode(self)):
-                self.teams = None
+    def carry(self, changes: Changes) -> None:
+        """List these changes if they fit. NaN is written as null."""
+        teams = changes.teams
+        if len(teams) * _SMALLEST_ENTRY_BYTES > MAX_UPDATE_BYTES:
+            return
+        columns: list[Iterable[Any]] = []
+        for name, method in SEQUENTIAL.items():
+            figures = changes.figures.get(name)
+            columns += (
+                [repeat(UNSET)] * len(method.update_fields)
+                if figures is None
+                else figures.T.tolist()
+            )
+        self.teams = list(map(TeamRating, teams.tolist(), *columns))
+        # Names take at most six bytes for each of theirs, so a short list is sure to fit.
+        most = 6 * len(teams.data) + _LARGEST_FIGURE_BYTES * len(columns) * (len(teams) + 4)
+        if most > MAX_UPDATE_BYTES < len(msgspec.json.encode(self)):
+            self.teams = None
 
 
-class Rebuild(msgspec.Struct):
+class Rebuild(msgspec.Struct, omit_defaults=True):
     """A request for a league's rankings, whose key is the league."""
 
     version: int
     seen: int
     """The offset of the league's last ranking that the sender has read, or -1."""
+    retired: list[str] = []
+    """The methods that have a ranking on the topic, and need a tombstone."""
 
 
 def arrays(events: Sequence[bytes | msgspec.Raw]) -> Iterator[tuple[slice, bytes]]:

@@ -9,9 +9,9 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from aiokafka.partitioner import murmur2
 
+from rankwire.columns.arrays import Ints
+from rankwire.columns.texts import Spans
 from rankwire.limits import MAX_READ_BYTES
-from rankwire.ratings.arrays import Ints
-from rankwire.ratings.texts import Spans
 
 Headers = Mapping[str, bytes]
 OUR_HEADERS = "rankwire-"

@@ -18,9 +18,9 @@ import zstandard
 from aiokafka.codec import snappy_decode
 from aiokafka.record.util import calc_crc32c
 
+from rankwire.columns.arrays import Bytes, Ints, Rows, inlined, kernel
+from rankwire.columns.texts import Spans
 from rankwire.limits import MAX_READ_BYTES
-from rankwire.ratings.arrays import Bytes, Ints, Rows, inlined, kernel
-from rankwire.ratings.texts import Spans
 from rankwire_services.log.protocol import OUR_HEADERS, TOO_LARGE, Headers, Records
 
 RUN_BYTES = 900_000

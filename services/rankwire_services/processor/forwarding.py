@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 import msgspec
 import numpy as np
 
-from rankwire.events import INDEX_BITS, Stamp
-from rankwire.ratings.arrays import Ints
-from rankwire.ratings.games import Batch
+from rankwire.columns.arrays import Ints
+from rankwire.league.events import INDEX_BITS, Stamp
+from rankwire.league.games import Batch
 from rankwire_services.log.messages import STAMPS_HEADER, arrays
 from rankwire_services.log.protocol import Outgoing, Records, Topic
 

@@ -6,8 +6,9 @@ from typing import Self
 
 import msgspec
 
-from rankwire.ratings.arrays import Bytes
-from rankwire.ratings.games import Batch
+from rankwire.columns.arrays import Bytes
+from rankwire.league.games import Batch
+from rankwire.methods.kinds import SEQUENTIAL
 from rankwire.ratings.league import League
 from rankwire_services.errors import OUTAGES, FatalError
 from rankwire_services.log.messages import Update
@@ -32,13 +33,16 @@ class LeagueError(Exception):
 
 
 class OwnedLeague:
-    def __init__(self, league: League, mends: int | None = None) -> None:
-        """`mends` is the version of a broken league that this one, still empty, replaces."""
+    def __init__(self, league: League, broken_version: int | None = None) -> None:
+        """`broken_version` is that of a damaged league which this one, still empty, replaces."""
         self.league = league
-        self.version = league.version if mends is None else mends
-        """As last written; so is `exists`."""
-        self.exists = league.exists
-        self._mends = mends is not None
+        self.version = league.version if broken_version is None else broken_version
+        """The version that was last written to Redis."""
+        self.published = self._methods_to_publish()
+        """The methods whose rankings that version should have on the rankings topic."""
+        self.sorted_sets: list[str] = []
+        """The methods that have a sorted set in Redis."""
+        self._replaces_broken = broken_version is not None
         self._link = NO_LINK
         self._weight = self._snapshot_weight = 0
         self._chunks: Packer | None = Packer()
@@ -49,9 +53,10 @@ class OwnedLeague:
         with _blaming(league):
             replica = Replica(store, league)
             replica.sync()
-            replica.league.changes()  # Redis has these already.
+            stored = replica.league.changes()  # Redis has these already.
         owned = cls(replica.league)
         owned._link, owned._weight = replica.link, replica.weight
+        owned.sorted_sets = list(stored.figures)
         return owned
 
     @property
@@ -71,21 +76,23 @@ class OwnedLeague:
 
     def write(self, commit: Commit) -> bytes:
         """Rate all that was applied and add it to the commit. Return the update to send."""
-        league, is_new = self.league, self._link == NO_LINK
+        league = self.league
         with _blaming(league.id):
-            played = len(league.plays)
-            folded = league.settle()
-            teams, ratings = league.changes()
+            metrics.REFOLDED.inc(league.settle())
+            changes = league.changes()
             self._write_chunks(commit)
-        metrics.REFOLDED.inc(max(0, folded - max(0, len(league.plays) - played)))
+        if (methods := list(changes.figures)) != self.sorted_sets:
+            # Whatever stands under a key that is newly ours may be somebody else's.
+            for method in SEQUENTIAL.keys() - set(methods).intersection(self.sorted_sets):
+                commit.remove_ratings(league.id, method)
+        for method, figures in changes.figures.items():
+            commit.update_ratings(league, method, changes.teams, figures[:, 0])
         update = Update(league.id, self.version, league.version, None)
-        if self._mends:
-            commit.replace_elo(league)
-        else:
-            commit.update_elo(league, teams, ratings, is_new=is_new)
-            update.carry(teams, ratings)
+        if not self._replaces_broken:  # Nobody knows which teams the broken one had.
+            update.carry(changes)
         commit.set_head(league.id, self._head())
-        self.version, self.exists, self._mends = league.version, league.exists, False
+        self.version, self.published = league.version, self._methods_to_publish()
+        self.sorted_sets, self._replaces_broken = methods, False
         return msgspec.json.encode(update)
 
     def _write_chunks(self, commit: Commit) -> None:
@@ -103,10 +110,13 @@ class OwnedLeague:
         commit.write_chunks(league.id, packed, replace=replace or self._link == NO_LINK)
         self._link, self._chunks = chunks.header(packed[-1]).link, Packer()
 
+    def _methods_to_publish(self) -> tuple[str, ...]:
+        return self.league.settings.methods if self.league.exists else ()
+
     def _head(self) -> Head:
         league, plays = self.league, self.league.plays
         last = int(plays["played_at"][-1]) if len(plays) else None
-        return Head(league.version, self._link, league.exists, len(plays), league.elo.rated, last)
+        return Head(league.version, self._link, league.exists, len(plays), league.rated_teams, last)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from rankwire_services.log.protocol import Fetch, Records, Topic
 from rankwire_services.processor.owned import LeagueError
 from rankwire_services.processor.rebuilds import Version
 from rankwire_services.processor.shard import Shard
-from rankwire_services.processor.watch import Progress
+from rankwire_services.processor.watch import Position
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
 
@@ -73,13 +73,13 @@ class Processor:
     def versions(self) -> list[Version]:
         """Each league as committed, but for those being replayed."""
         return [
-            Version(league, shard.number, owned.version, owned.exists)
+            Version(league, shard.number, owned.version, owned.published)
             for shard in self._shards.values()
             if not shard.state.stale
             for league, owned in shard.leagues.items()
         ]
 
-    def progress(self) -> dict[int, Progress] | None:
+    def progress(self) -> dict[int, Position] | None:
         """Check, idle or not, that Redis is as we left it. Return how far each partition is."""
         with self._context.riding_outages():
             states = self._context.store.states(self._shards)
@@ -156,16 +156,18 @@ class Processor:
         """Tell the log how far we have come: for lag tools, and to know if Redis loses data."""
         self._events.commit({number: shard.reached for number, shard in self._shards.items()})
 
-    def _progress(self, number: int) -> Progress:
+    def _progress(self, number: int) -> Position:
         if not (shard := self._shards.get(number)):
-            return Progress(None, self._reached.get(number, 0), 0)
-        return Progress(copy(shard.state), shard.offset, shard.time / 1000)
+            return Position(None, self._reached.get(number, 0), 0)
+        return Position(copy(shard.state), shard.offset, shard.time / 1000)
 
     def _report(self) -> None:
         shards = self._shards.values()
         metrics.PARTITIONS.set(len(shards))
         metrics.REPLAYING.set(sum(shard.state.stale for shard in shards))
-        metrics.LEAGUES.set(sum(each.exists for shard in shards for each in shard.leagues.values()))
+        metrics.LEAGUES.set(
+            sum(bool(each.published) for shard in shards for each in shard.leagues.values())
+        )
         metrics.BROKEN_LEAGUES.set(sum(len(shard.broken) for shard in shards))
 
     @contextmanager

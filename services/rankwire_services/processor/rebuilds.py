@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from rankwire.ratings.ranking import METHODS
+from rankwire.methods.registry import METHODS
 from rankwire_services.log.messages import Rebuild
 from rankwire_services.log.protocol import Log, Outgoing, Topic
 from rankwire_services.runtime import metrics
@@ -29,7 +29,8 @@ class Version(NamedTuple):
     league: str
     shard: int
     version: int
-    exists: bool
+    methods: tuple[str, ...]
+    """Those that should be published: none for a deleted league."""
 
 
 @dataclass(slots=True)
@@ -74,12 +75,17 @@ class Rebuilds:
             lambda: self._log.unread(Topic.REBUILDS, "worker", {n for _, n, *_ in leagues})
         )
         waiting, requested, new, records = {}, {}, [], []
-        for league, shard, version, exists in leagues:
+        for league, shard, version, methods in leagues:
             published = self._published.get(league) or _Published()
-            shown = [published.versions.get(method) for method in METHODS]
-            if all(each == (version if exists else None) for each in shown):
+            shown = [published.versions.get(method) for method in methods]
+            retired = [
+                name
+                for name, held in published.versions.items()
+                if held is not None and name not in methods
+            ]
+            if not retired and all(each == version for each in shown):
                 continue
-            moment, reached = _Moment(version, now), min(each or 0 for each in shown)
+            moment, reached = _Moment(version, now), min((each or 0 for each in shown), default=0)
             oldest = self._waiting.get(league, moment)
             waiting[league] = moment if reached >= oldest.version else oldest
             last = self._requested.get(league)
@@ -93,7 +99,7 @@ class Rebuilds:
             if not last:
                 self._sent_at[shard] = now
                 new.append(last := _Request(version, now))
-                rebuild = msgspec.json.encode(Rebuild(version, published.offset))
+                rebuild = msgspec.json.encode(Rebuild(version, published.offset, retired))
                 records.append(Outgoing(Topic.REBUILDS, shard, league.encode(), rebuild))
             requested[league] = last
         self._waiting = waiting
@@ -116,7 +122,8 @@ class Rebuilds:
                     league, _, method = key.partition("/")
                     published = self._published.setdefault(league, _Published())
                     found = _VERSION.search(value)
-                    published.versions[method] = int(found[1]) if found else None
+                    if method in METHODS:
+                        published.versions[method] = int(found[1]) if found else None
                     published.offset = int(records.offsets[place])
             self._caught_up |= not fetch.backlog
             if (self._caught_up and not fetch.records) or time.monotonic() > deadline:

@@ -9,13 +9,14 @@ from typing import Self
 import numpy as np
 import structlog
 
-from rankwire.decoding import Decoded, Reject, decode
-from rankwire.events import INDEX_BITS, PARTITION_BITS, DeleteEvent
+from rankwire.columns.arrays import Bytes, Ints
+from rankwire.league.events import INDEX_BITS, PARTITION_BITS, DeleteEvent
+from rankwire.league.games import Batch
+from rankwire.league.ledger import OUTCOMES, REJECTED, REPEAT, STALE
 from rankwire.limits import MAX_GAMES, MAX_LEAGUES, MAX_READ_BYTES, MAX_TEAMS
-from rankwire.ratings.arrays import Bytes, Ints
-from rankwire.ratings.games import Batch
 from rankwire.ratings.league import League
-from rankwire.ratings.ledger import OUTCOMES, REJECTED, REPEAT, STALE
+from rankwire.wire.decoding import Decoded, decode
+from rankwire.wire.parsing import Reject
 from rankwire_services.errors import FatalError
 from rankwire_services.log.dead_letters import (
     BROKEN_LEAGUE,
@@ -76,7 +77,7 @@ class Shard:
         """Where to read from. The last record is read again, to see that it is still the same."""
         self.leagues: dict[str, OwnedLeague] = {}
         self.broken: dict[str, int] = {}
-        """The version of each league that cannot be rated. Only a delete mends one."""
+        """The version of each league that cannot be rated. Only a delete resets one."""
         self.pending: _Pending | None = None
         self.outbox: list[Outgoing] = []
         self._context = context
@@ -103,8 +104,8 @@ class Shard:
         if not shard._rewrite_damaged_sorted_sets(heads):
             return None
         shard._skip_ahead()
-        elo = store.keys(number).elo
-        store.index({name: elo(name) if head.exists else None for name, head in heads.items()})
+        key = store.keys(number).ratings
+        store.index({name: key(name) if head.exists else None for name, head in heads.items()})
         return shard if store.states([number])[number].fence == state.fence else None
 
     @property
@@ -211,20 +212,25 @@ class Shard:
         """Where no clock is stored, take the latest stamp that this partition gave."""
         for owned in self.leagues.values():
             league = owned.league
-            appended = Batch(league.ledger.games, league.directives()).stamps()[:, 0]
+            appended = Batch(league.ledger.games(), league.directives()).stamps()[:, 0]
             own = appended[appended % (1 << PARTITION_BITS) == self.number]
             self.clock = max(self.clock, int(own.max(initial=0)) >> PARTITION_BITS)
 
     def _rewrite_damaged_sorted_sets(self, heads: dict[str, Head]) -> bool:
         """Others can write to the public keys. Return False if the shard has another owner."""
-        sizes = self._store.elo_sizes(self.number, list(self.leagues))
-        damaged = [league for league, size in sizes.items() if size != heads[league].teams]
+        sets = [
+            (name, method) for name, owned in self.leagues.items() for method in owned.sorted_sets
+        ]
+        sizes = zip(sets, self._store.set_sizes(self.number, sets), strict=True)
+        damaged = [
+            (league, method) for (league, method), size in sizes if size != heads[league].teams
+        ]
         if not damaged:
             return True
-        logger.warning("writing sorted sets anew", shard=self.number, leagues=damaged[:10])
+        logger.warning("writing sorted sets anew", shard=self.number, sets=damaged[:10])
         commit = Commit(self._store.keys(self.number), self.state.fence)
-        for league in damaged:
-            commit.replace_elo(self.leagues[league].league)
+        for league, method in damaged:
+            commit.replace_ratings(self.leagues[league].league, method)
         (written,) = self._store.commit([commit])
         self.state.fence = commit.fence
         return written
@@ -277,7 +283,7 @@ class Shard:
             return BROKEN_LEAGUE
         if league not in self.broken and len(self.leagues) + len(self.broken) >= MAX_LEAGUES:
             return _CROWDED
-        self.leagues[league] = OwnedLeague(League(league), mends=self.broken.pop(league, None))
+        self.leagues[league] = OwnedLeague(League(league), self.broken.pop(league, None))
         return None
 
     def _count(self, pending: _Pending, outcomes: Bytes, positions: Ints, decoded: Decoded) -> None:

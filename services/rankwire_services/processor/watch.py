@@ -12,7 +12,7 @@ from rankwire_services.store.layout import ShardState
 
 
 @dataclass(frozen=True, slots=True)
-class Progress:
+class Position:
     """How far one partition had come."""
 
     state: ShardState | None
@@ -25,11 +25,11 @@ class Progress:
 class Watch:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._last: Mapping[int, Progress] = {}
+        self._last: Mapping[int, Position] = {}
         self._level_at: dict[int, float] = {}
         """When each partition was last seen to have no lag."""
 
-    def check(self, partitions: Mapping[int, Progress] | None) -> None:
+    def check(self, partitions: Mapping[int, Position] | None) -> None:
         """`partitions` is None until the processor has joined its group."""
         if partitions is None:
             return

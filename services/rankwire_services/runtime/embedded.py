@@ -58,10 +58,15 @@ class EmbeddedRedis:
     def _start(self) -> "subprocess.Popen[str]":
         # In a session of its own, Ctrl-C does not stop it before the services' last commit.
         process = subprocess.Popen(
-            self._command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT, text=True, errors="replace", start_new_session=True,
+            self._command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            start_new_session=True,
             pass_fds=[self._lock.fileno()],
-        )  # fmt: skip
+        )
         with suppress(OSError):  # If the disk is full, Redis says so.
             os.pwrite(self._lock.fileno(), f"{process.pid:<12}".encode(), 0)
         self._watchdog = subprocess.Popen(

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from rankwire.ratings.ledger import OUTCOMES
+from rankwire.league.ledger import OUTCOMES
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 
@@ -30,16 +30,18 @@ UNPUBLISHED = Gauge(
 )
 
 REBUILDS = Counter("rankwire_rebuilds", "Leagues whose rankings were published.")
-SOLVE = Histogram("rankwire_solve_seconds", "Time to rank a league by Massey.", buckets=_SECONDS)
+SOLVE = Histogram(
+    "rankwire_solve_seconds", "Time to rank a league by a fitted method.", buckets=_SECONDS
+)
 SOLVE_FAILURES = Counter("rankwire_solve_failures", "Rankings that could not be computed.")
 SOLVE_ITERATIONS = Histogram(
     "rankwire_solve_iterations",
-    "Conjugate gradient steps in a Massey solve.",
+    "Conjugate gradient steps in a solve.",
     buckets=(1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000),
 )
 SOLVE_RESIDUAL = Histogram(
     "rankwire_solve_residual",
-    "Relative residual at the end of a Massey solve.",
+    "Relative residual at the end of a solve.",
     buckets=(1e-16, 1e-15, 1e-14, 1e-13, 1e-12, 1e-11, 1e-10, 1e-8, 1e-6),
 )
 FORECAST_LOG_LOSS = Histogram(

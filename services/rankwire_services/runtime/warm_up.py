@@ -1,17 +1,50 @@
-"""Loads, or on the first run compiles, the kernels, so that no user's event waits for that."""
+"""Loads, or on the first run compiles, the kernels, so that no user waits for that."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
 import orjson
 
-from rankwire.decoding import decode_at
+from rankwire.answers.games import describe_games, describe_history
+from rankwire.forecasts.forecaster import Forecaster
+from rankwire.league.fields import STATUSES
+from rankwire.methods.registry import METHODS
 from rankwire.ratings.league import League
-from rankwire.ratings.ranking import METHODS, rank
+from rankwire.ratings.ranking import rank
+from rankwire.wire.decoding import decode_at
+from rankwire_services.store.chunks import NO_LINK, Packer, unpack
+
+_GAME = {"league": "a", "played_at": "1970-01-01", "home_score": 1, "away_score": 0}
 
 
 def warm_up() -> None:
-    game = {"league": "a", "played_at": "1970-01-01", "home": 0, "result": "home"}
-    records = [orjson.dumps(game | {"game_id": n, "away": n}) for n in range(1, 20)]
+    for step in steps():
+        step()
+
+
+def steps() -> Iterator[Callable[[], object]]:
+    """Take each before asking for the next. The first is all that it takes to apply an event."""
     league = League()
-    league.add(decode_at(records, now=0).batches["a"])
+    yield partial(_apply, league, home=0)
+    yield from _answers(league)
+    yield partial(_apply, league, home=[20, 21])
+    yield from _answers(league)
+
+
+def _apply(league: League, home: object) -> None:
+    games = (
+        _GAME | {"game_id": n, "home": home, "away": n, "status": STATUSES[n % 3]}
+        for n in range(1, 20)
+    )
+    applied = league.add(decode_at(list(map(orjson.dumps, games)), now=0).batches["a"])
+    assert applied.chunk
+    unpack(Packer([applied.chunk]).finish(NO_LINK, 0)[0])
     league.changes()
+
+
+def _answers(league: League) -> Iterator[Callable[[], object]]:
     for method in METHODS:
-        rank(league, method).document()
+        yield lambda method=method: rank(league, method).document()  # type: ignore[misc]
+    yield partial(describe_games, league, np.arange(19), partial(Forecaster, league), ratings=True)
+    yield partial(describe_history, league, league.team(2), 0, 1)

@@ -2,17 +2,13 @@
 
 import secrets
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
-import msgspec
-import numpy as np
 import zstandard
 
-from rankwire.events import Directive, Stamp
-from rankwire.ratings.games import GAME, Games
 from rankwire.ratings.league import Chunk
-from rankwire.ratings.texts import Texts
+from rankwire_services.store.formats import read_body, write_body
 from rankwire_services.store.layout import FORMAT, check_format
 
 CHUNK_ROWS = 8_192
@@ -27,14 +23,6 @@ class Header(NamedTuple):
     """The link of the chunk before. In a snapshot's first, that of the list which it replaced."""
     link: int
     version: int
-
-
-class _Body(msgspec.Struct, array_like=True):
-    rows: bytes
-    """The first byte of every row, then the second, and so on: that packs three times as small."""
-    texts: list[tuple[bytearray, bytes]]
-    """For ids, teams and stages: their bytes, and the size of each as 16 bits."""
-    directives: list[tuple[Stamp, Directive]]
 
 
 def header(packed: bytes) -> Header:
@@ -76,40 +64,11 @@ class Packer:
 
     def _compress(self) -> None:
         if self._run:
-            self._bodies.append(_body(self._run))
+            compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+            self._bodies.append(compressor.compress(write_body(self._run)))
             self.weight += sum(map(weight, self._run)) - (len(self._run) - 1) * _WEIGHT_OF_A_CHUNK
             self._run, self._rows = [], 0
 
 
-def _body(run: Sequence[Chunk]) -> bytes:
-    games = [chunk.games for chunk in run]
-    columns = zip(*((each.ids, each.teams, each.stages) for each in games), strict=True)
-    rows = np.concatenate([each.rows.view(np.uint8) for each in games])
-    body = (
-        rows.reshape(-1, GAME.itemsize).T.tobytes(),
-        [_pack_texts(parts) for parts in columns],
-        [directive for chunk in run for directive in chunk.directives],
-    )
-    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
-    return compressor.compress(msgspec.msgpack.encode(body))
-
-
 def unpack(packed: bytes) -> Chunk:
-    body = msgspec.msgpack.decode(zstandard.decompress(packed[_HEADER.size :]), type=_Body)
-    texts = (_unpack_texts(*each) for each in body.texts)
-    rows = np.frombuffer(body.rows, np.uint8).reshape(GAME.itemsize, -1).T.flatten().view(GAME)
-    return Chunk(Games(rows, *texts), body.directives)
-
-
-def _pack_texts(parts: Sequence[Texts]) -> tuple[bytes, bytes]:
-    parts = [part for part in parts if len(part)]
-    return (
-        b"".join(part.data[part.starts[0] : part.starts[-1]].data for part in parts),
-        b"".join((part.starts[1:] - part.starts[:-1]).astype("<u2").data for part in parts),
-    )
-
-
-def _unpack_texts(data: bytearray, sizes: bytes) -> Texts:
-    starts = np.zeros(len(sizes) // 2 + 1, np.int64)
-    np.cumsum(np.frombuffer(sizes, "<u2"), out=starts[1:])
-    return Texts(np.frombuffer(data, np.uint8), starts)
+    return read_body(packed[0], zstandard.decompress(packed[_HEADER.size :]))

@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 import orjson
 
-from rankwire.ratings.arrays import Floats
+from rankwire.columns.arrays import Floats, Ints
+from rankwire.columns.texts import Texts
 from rankwire.ratings.league import League
-from rankwire.ratings.texts import Texts
 from rankwire_services.store.layout import Head, Receipt, ShardKeys
 
 # Redis serves nobody else while a script runs. These keep one to some tens of milliseconds.
@@ -85,7 +85,7 @@ class Script:
         self.members += len(ratings)
         for start in range(0, len(ratings), _COMMAND_MEMBERS):
             end = start + _COMMAND_MEMBERS
-            names, scores = teams.slice(start, end), ratings[start:end]
+            names, scores = teams.slice(start, end), np.ascontiguousarray(ratings[start:end])
             if (gone := np.isnan(scores)).any():
                 self.add("ZREM", key, *names.take(np.flatnonzero(gone)).tolist())
                 names, scores = names.take(np.flatnonzero(~gone)), scores[~gone]
@@ -122,7 +122,7 @@ class Commit:
 
     def set_head(self, league: str, head: Head) -> None:
         self._final.add("HSET", self.keys.heads, league, msgspec.json.encode(head).decode())
-        self.listed[league] = self.keys.elo(league) if head.exists else None
+        self.listed[league] = self.keys.ratings(league) if head.exists else None
 
     def set_receipt(self, offset: int, receipt: Receipt) -> None:
         value = msgspec.json.encode(receipt).decode()
@@ -144,22 +144,25 @@ class Commit:
         for _ in () if replace else packed:
             final.add("LMOVE", staged, final.key(key), "LEFT", "RIGHT")
 
-    def update_elo(self, league: League, teams: Texts, ratings: Floats, *, is_new: bool) -> None:
+    def update_ratings(self, league: League, method: str, teams: Texts, ratings: Floats) -> None:
         """Write changed ratings. If there are too many, replace the whole sorted set."""
         if self._final.members + len(ratings) <= SCRIPT_MEMBERS:
-            if is_new:  # Somebody else may have left a key there.
-                self._final.add("UNLINK", self.keys.elo(league.id))
-            self._final.rate(self.keys.elo(league.id), teams, ratings)
+            self._final.rate(self.keys.ratings(league.id, method), teams, ratings)
         else:
-            self.replace_elo(league)
+            self.replace_ratings(league, method)
 
-    def replace_elo(self, league: League) -> None:
-        key = self.keys.elo(league.id)
-        self._final.add("UNLINK", key)  # RENAME would free the old set before it returned.
-        if len(league.plays):
+    def replace_ratings(self, league: League, method: str) -> None:
+        self.remove_ratings(league.id, method)  # RENAME would free the old set before it returned.
+        teams, ratings = league.listed_ratings(method)
+        if len(teams):
             staged = self.keys.staged(len(self._stagings))
-            self._stagings.append(self._stage_elo(staged, league))
-            self._final.add("RENAME", staged, self._final.key(key))
+            self._stagings.append(
+                self._stage_ratings(staged, league.ledger.teams.texts, teams, ratings)
+            )
+            self._final.add("RENAME", staged, self._final.key(self.keys.ratings(league.id, method)))
+
+    def remove_ratings(self, league: str, method: str) -> None:
+        self._final.add("UNLINK", self.keys.ratings(league, method))
 
     def announce(self, channel: str) -> None:
         self._final.notice = channel, self.keys.shard
@@ -191,15 +194,15 @@ class Commit:
             script.push(staged, chunk)
         yield script
 
-    def _stage_elo(self, staged: str, league: League) -> Iterator[Script]:
-        rated = np.flatnonzero(league.elo.teams["games"])
-        ratings = league.elo.teams["rating"][rated]
+    def _stage_ratings(
+        self, staged: str, ids: Texts, teams: Ints, ratings: Floats
+    ) -> Iterator[Script]:
         # Best first: each member then goes in at the head of Redis's skip list, with no search.
         order = np.argsort(-ratings)
         for start in range(0, len(order), SCRIPT_MEMBERS):
             script = self._script() if start else self._fresh(staged)
             part = order[start : start + SCRIPT_MEMBERS]
-            script.rate(staged, league.ledger.teams.texts.take(rated[part]), ratings[part])
+            script.rate(staged, ids.take(teams[part]), ratings[part])
             yield script
 
 

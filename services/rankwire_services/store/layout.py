@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import msgspec
 
+from rankwire.methods.registry import ELO
 from rankwire_services.errors import FatalError
 
-FORMAT = 1
+FORMAT = 2
 
 
 def check_format(stored: int) -> None:
@@ -36,9 +37,9 @@ class ShardKeys:
         """A list of the packed chunks that rebuild the league."""
         return self._key(f"chunks:{league}")
 
-    def elo(self, league: str) -> str:
-        """A sorted set of teams by Elo."""
-        return self._key(f"elo:{league}")
+    def ratings(self, league: str, method: str = ELO) -> str:
+        """A sorted set of teams by their rating under a sequential method."""
+        return self._key(f"{method}:{league}")
 
     def receipt(self, offset: int) -> str:
         """A Receipt as JSON, for a few minutes."""
@@ -90,7 +91,7 @@ class Head(msgspec.Struct):
     games: int
     """Rated ones."""
     teams: int
-    """Those with a rated game."""
+    """Those with a rated game, hidden ones aside."""
     last_played_at: int | None
     """In epoch microseconds."""
 

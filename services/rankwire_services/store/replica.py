@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from zstandard import ZstdError
 
-from rankwire.ratings.arrays import Numbers
+from rankwire.columns.arrays import Numbers
 from rankwire.ratings.league import League
 from rankwire_services.errors import CorruptError
 from rankwire_services.store import chunks

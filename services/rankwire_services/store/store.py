@@ -1,11 +1,13 @@
 """Every call that the services make to Redis. Each blocks, and may raise one of OUTAGES."""
 
+import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
 from redis.exceptions import ResponseError
 
+from rankwire.methods.registry import ELO
 from rankwire_services.config import Config
 from rankwire_services.errors import CorruptError, FatalError
 from rankwire_services.log.protocol import shard_of
@@ -43,16 +45,32 @@ class Store:
         self.check_shape()
 
     def check_shape(self) -> None:
-        """Note the format and the shard count, or raise FatalError if others are stored."""
+        """Note the format and the shard count. Raises FatalError if those stored will not do."""
         self._redis.hsetnx(self._meta, "format", FORMAT)
         self._redis.hsetnx(self._meta, "shards", self._config.shards)
-        stored_format, shards = self._redis.hmget(self._meta, ["format", "shards"])
+        stored_format, shards, upgrading = self._redis.hmget(
+            self._meta, ["format", "shards", "upgrading"]
+        )
         check_format(int(stored_format or FORMAT))
         if shards and int(shards) != self._config.shards:
             raise FatalError(
                 f"The stored leagues are in {int(shards)} shards, but RANKWIRE_SHARDS is "
                 f"{self._config.shards}. It is fixed for the life of the events topic."
             )
+        if int(stored_format or FORMAT) < FORMAT or upgrading:
+            self._upgrade()
+
+    def _upgrade(self) -> None:
+        """Take over what an earlier release stored. After a crash, the next start does it again.
+
+        Old chunks are read as they are, so all it takes is to stop the old processors: each finds
+        its fence changed, loads the shard again, and meets the new format.
+        """
+        self._redis.hset(self._meta, mapping={"format": FORMAT, "upgrading": 1})
+        for shard in range(self._config.shards):
+            if self._redis.hexists(self.keys(shard).state, "fence"):
+                self._redis.hset(self.keys(shard).state, "fence", secrets.token_hex(8))
+        self._redis.hdel(self._meta, "upgrading")
 
     def ping(self) -> None:
         self._redis.exists(self._meta)
@@ -104,18 +122,17 @@ class Store:
             raise CorruptError(league)
         return packed  # type: ignore[no-any-return]
 
-    def elo_sizes(self, shard: int, leagues: Sequence[str]) -> dict[str, int | None]:
-        """How many teams each league's sorted set holds, or None if its key is something else."""
+    def set_sizes(self, shard: int, sets: Sequence[tuple[str, str]]) -> list[int | None]:
+        """For each league and method, the size of its sorted set, or None for another type."""
         sizes = self._each(
-            (("ZCARD", self.keys(shard).elo(each)) for each in leagues), any_type=True
+            (("ZCARD", self.keys(shard).ratings(*each)) for each in sets), any_type=True
         )
-        pairs = zip(leagues, sizes, strict=True)
-        return {league: None if size is _WRONG_TYPE else size for league, size in pairs}
+        return [None if size is _WRONG_TYPE else size for size in sizes]
 
-    def elo(self, league: str) -> dict[str, float]:
-        """The league's sorted set. It is read in slices, so a commit may fall between two."""
-        found = self._redis.zscan_iter(self.keys(self.shard_of(league)).elo(league), count=5000)
-        return {team.decode(): rating for team, rating in found}
+    def ratings(self, league: str, method: str = ELO) -> dict[str, float]:
+        """A league's sorted set. It is read in slices, so a commit may fall between two."""
+        key = self.keys(self.shard_of(league)).ratings(league, method)
+        return {team.decode(): rating for team, rating in self._redis.zscan_iter(key, count=5000)}
 
     def receipts(self, places: Sequence[tuple[int, int]]) -> list[Receipt | None]:
         """For records by partition and offset, the receipt of each that has been applied."""
@@ -163,8 +180,8 @@ class Store:
         """Replace whatever somebody else has put in the index's place."""
         self._redis.unlink(self._index)
         for shard in range(self._config.shards):
-            elo, heads = self.keys(shard).elo, self.heads(shard)
-            self.index({league: elo(league) for league, head in heads.items() if head.exists})
+            key, heads = self.keys(shard).ratings, self.heads(shard)
+            self.index({league: key(league) for league, head in heads.items() if head.exists})
 
     def _each(self, calls: Iterable[tuple[Any, ...]], *, any_type: bool = False) -> list[Any]:
         """Make the calls in one round trip. With `any_type`, a reply may be _WRONG_TYPE."""

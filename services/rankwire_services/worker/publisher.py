@@ -1,12 +1,17 @@
 """One league's rankings: computed from its copy, and put on the rankings topic."""
 
+import time
+from collections.abc import Collection
+from typing import Any
+
 import orjson
 import structlog
 
-from rankwire.forecasts import elo_log_loss
+from rankwire.errors import UnsupportedError
+from rankwire.forecasts.forecaster import recent_log_loss
 from rankwire.limits import MAX_RECORD_BYTES
 from rankwire.ratings.league import League
-from rankwire.ratings.ranking import METHODS, Method, Ranking, rank
+from rankwire.ratings.ranking import refusal, unsorted
 from rankwire_services.errors import FatalError
 from rankwire_services.log.messages import Rebuild
 from rankwire_services.log.protocol import Outgoing, Topic
@@ -24,6 +29,7 @@ class Publisher:
         self._replica = Replica(context.store, league)
         self._version = self._offset = -1
         """The version last published from here, and the offset of its last record."""
+        self._methods: tuple[str, ...] = ()
         self._whole = True
         """Whether that version had every method."""
 
@@ -36,9 +42,9 @@ class Publisher:
                 if self._replica.stale or league.version < request.version:
                     return
                 # A request made after seeing our records means that they were overwritten.
-                overwritten = self._whole and request.seen >= self._offset
+                overwritten = (self._whole or request.retired) and request.seen >= self._offset
                 if league.version != self._version or overwritten:
-                    self._publish(league)
+                    self._publish(league, request.retired)
         except FatalError:
             raise
         except Exception:
@@ -46,38 +52,45 @@ class Publisher:
             logger.exception("a league cannot be loaded", league=self._replica.league.id)
             self._replica = Replica(self._context.store, self._replica.league.id)
 
-    def _publish(self, league: League) -> None:
-        shard, records = self._context.store.shard_of(league.id), []
-        for method in METHODS:
+    def _publish(self, league: League, retired: Collection[str]) -> None:
+        methods = league.settings.methods if league.exists else ()
+        values: dict[str, bytes | None] = {
+            name: None for name in (*self._methods, *retired) if name not in methods
+        }
+        failures = 0
+        for method in methods:
             try:
-                value = _fitted(_ranking(league, method)) if league.exists else None
-                records.append(
-                    Outgoing(Topic.RANKINGS, shard, f"{league.id}/{method}".encode(), value)
-                )
+                values[method] = _within_record(_document(league, method))
             except Exception:  # The method's last good ranking stays published.
-                metrics.SOLVE_FAILURES.inc()
+                failures += 1
                 logger.exception("a ranking cannot be computed", league=league.id, method=method)
+        shard = self._context.store.shard_of(league.id)
+        records = [
+            Outgoing(Topic.RANKINGS, shard, f"{league.id}/{name}".encode(), value)
+            for name, value in values.items()
+        ]
         self._offset = max(self._context.log.send(records), default=self._offset)
-        self._version, self._whole = league.version, len(records) == len(METHODS)
+        self._version, self._methods, self._whole = league.version, methods, not failures
+        metrics.SOLVE_FAILURES.inc(failures)
         metrics.REBUILDS.inc()
-        if (loss := elo_log_loss(league)) is not None:
+        if (loss := recent_log_loss(league)) is not None:
             metrics.FORECAST_LOG_LOSS.observe(loss)
 
 
-def _ranking(league: League, method: Method) -> Ranking:
-    if method == "elo":
-        return rank(league, method)
-    with metrics.SOLVE.time():
-        ranking = rank(league, method)
-    assert ranking.fit is not None
-    metrics.SOLVE_ITERATIONS.observe(ranking.fit.iterations)
-    metrics.SOLVE_RESIDUAL.observe(ranking.fit.residual)
-    return ranking
+def _document(league: League, method: str) -> dict[str, Any]:
+    started = time.perf_counter()
+    try:
+        ranking = unsorted(league, method).sorted(PUBLISHED_TEAMS)
+    except UnsupportedError as error:
+        return refusal(league, method, error)
+    if ranking.effort:
+        metrics.SOLVE.observe(time.perf_counter() - started)
+        metrics.SOLVE_ITERATIONS.observe(ranking.effort.iterations)
+        metrics.SOLVE_RESIDUAL.observe(ranking.effort.residual)
+    return ranking.document()
 
 
-def _fitted(ranking: Ranking) -> bytes:
-    """The document, cut to the top teams and to the record limit."""
-    document = ranking.document(limit=PUBLISHED_TEAMS)
+def _within_record(document: dict[str, Any]) -> bytes:
     while len(value := orjson.dumps(document)) > MAX_RECORD_BYTES:
         del document["rankings"][len(document["rankings"]) * 9 // 10 :]
     return value

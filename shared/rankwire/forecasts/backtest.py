@@ -1,212 +1,203 @@
 """Walk forward through a league, and score each forecast against what then happened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankwire.errors import RankwireError, unknown
+from rankwire.columns.arrays import Floats, Ints, Rows, ranges
 from rankwire.forecasts.calibration import (
+    BLEND,
     HISTORY,
-    MODELS,
     ODDS,
     Calibration,
     Model,
-    log_loss,
-    walk_forward,
+    log_losses,
+    own_curve,
+    refits,
 )
-from rankwire.forecasts.signals import Walk, elo_log_odds, elo_signals
-from rankwire.ratings.arrays import Ints, Rows
-from rankwire.ratings.elo import Elo
-from rankwire.ratings.games import NO_SEASON
+from rankwire.forecasts.models import models_of
+from rankwire.forecasts.selection import EVERY_GAME, Selected, Selection, select
+from rankwire.forecasts.signals import EVERY_PAIR, Pairs, pairs_of, sample_from, signals_of
+from rankwire.league.fields import NO_SEASON
+from rankwire.league.history import History
+from rankwire.methods.protocols import Forecasting
+from rankwire.methods.registry import method_class
 from rankwire.ratings.league import League
-from rankwire.ratings.plays import running_seasons
-from rankwire.settings import EloSettings, MasseySettings
-from rankwire.times import parse_time
+from rankwire.settings import Settings
 
-_PLAY_IN = "play-in"
+SCORES = ("log_loss", "brier", "accuracy", "spread_error", "log_loss_3way")
 _LEAST_CHANCE = 1e-6
 """What the three-way loss grants a result that was given no chance, such as a first draw."""
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Which games to score. All earlier games count toward the ratings either way."""
+class Scored(NamedTuple):
+    """One model's forecasts, by game."""
 
-    start: int | None = None
-    before: int | None = None
-    stages: Sequence[str] = ()
-    freeze: bool = False
-    """Forecast each season's stage from the ratings at its start, or at that of its play-in."""
+    odds: Rows
+    """ODDS rows. With over two sides, they are for one of the game's pairs."""
+    outcomes: Floats
+    """Of the same pair."""
+    scores: Floats
+    """A row for each of SCORES. With over two sides, each is the mean over the game's pairs."""
+    has_draws: bool
 
-    @classmethod
-    def of(
-        cls,
-        start: str | date | None,
-        before: str | date | None,
-        stages: Sequence[str],
-        freeze: bool,
-    ) -> Self:
-        """From times as people write them."""
-        first, end = (None if time is None else parse_time(time) for time in (start, before))
-        return cls(first, end, [stages] if isinstance(stages, str) else stages, freeze)
-
-
-EVERY_GAME = Selection()
+    def means(self, games: slice = slice(None)) -> dict[str, float]:
+        means = dict(zip(SCORES, self.scores[:, games].mean(axis=1).tolist(), strict=True))
+        return means if self.has_draws else {name: means[name] for name in SCORES[:-1]}
 
 
 @dataclass(frozen=True)
 class Backtest:
-    """The scored games in the order of play, and each model's ODDS rows for them."""
+    """The scored games in the order of play, and each model's forecasts for them."""
 
     plays: Rows
     seasons: Ints
     """The running season, or the year in a league without seasons."""
-    odds: dict[Model, Rows]
+    models: dict[str, Scored]
 
     def document(self) -> dict[str, Any]:
         """The scores, overall and under `seasons`."""
         seasons, starts = np.unique(self.seasons, return_index=True)
         spans = map(slice, starts, [*starts[1:], None])
-        drawn = bool((self.plays["outcome"] == 0.5).any())
 
         def summary(span: slice) -> dict[str, Any]:
-            plays = self.plays[span]
-            models = {model: score(odds[span], plays, drawn) for model, odds in self.odds.items()}
-            return {"games": len(plays), "models": models}
+            models = {name: scored.means(span) for name, scored in self.models.items()}
+            return {"games": len(self.seasons[span]), "models": models}
 
         by_season = zip(seasons.tolist(), map(summary, spans), strict=True)
         return summary(slice(None)) | {"seasons": [{"season": s} | each for s, each in by_season]}
 
 
-def score(odds: Rows, plays: Rows, three_way: bool = False) -> dict[str, float]:
-    """A draw counts as 0.5, and so does the accuracy of an even forecast."""
-    expected, outcomes = odds["expected"], plays["outcome"].astype(np.float64)
-    scores = {
-        "log_loss": log_loss(expected, outcomes),
-        "brier": np.mean((expected - outcomes) ** 2),
-        "accuracy": np.mean(0.5 + np.sign(expected - 0.5) * (outcomes - 0.5)),
-        "spread_error": np.mean(np.abs(odds["spread"] - plays["margin"])),
-    }
-    if three_way:
-        chances = odds["away_win"], odds["draw"], odds["home_win"]
-        given = np.choose((2 * outcomes).astype(np.int64), chances)
-        scores["log_loss_3way"] = -np.mean(np.log(np.maximum(given, _LEAST_CHANCE)))
-    return {name: float(value) for name, value in scores.items()}
-
-
 def backtest(league: League, selection: Selection = EVERY_GAME) -> Backtest:
     """Raises RankwireError if the selection holds no game."""
-    trial = Trial(league, *select(league, selection))
-    return trial.run(league.settings.elo, league.settings.massey)
+    return Scorer(league.history, select(league, selection)).run(league.settings)
 
 
-def select(league: League, selection: Selection) -> tuple[Ints, Ints | None]:
-    """The places of the games to score and, if frozen, the place that each is forecast from."""
-    plays, labels = league.plays, league.ledger.stages.texts.tolist()
-    stages = league.ledger.rows["stage"][plays["game"]]
-    chosen = np.ones(len(plays), np.bool_)
-    if selection.stages:
-        for stage in set(selection.stages).difference(labels):
-            raise unknown("stage", stage, labels)
-        chosen &= np.isin(stages, [labels.index(stage) for stage in selection.stages])
-    if selection.start is not None:
-        chosen &= plays["played_at"] >= selection.start
-    if selection.before is not None:
-        chosen &= plays["played_at"] < selection.before
-    places = np.flatnonzero(chosen)
-    if not len(places):
-        raise RankwireError(f"No game to score: none of {len(plays):,} final games is selected.")
-    if not selection.freeze:
-        return places, None
-    if not labels and league.elo.season == NO_SEASON:
-        raise RankwireError("Freezing needs games with a season or a stage. Try season_start.")
+class Foresight(NamedTuple):
+    """What one method held of each side before its game, as `Outlook.sides` gives it."""
 
-    seasons = running_seasons(plays)
-    parts = seasons.astype(np.int64) * (len(labels) + 1) + stages + 1
-    _, starts, part = np.unique(parts, return_index=True, return_inverse=True)
-    # A bracket is filled in before its play-in games.
-    for earlier in np.flatnonzero(stages[starts] == [*labels, _PLAY_IN].index(_PLAY_IN)):
-        later = np.flatnonzero(
-            (seasons[starts] == seasons[starts[earlier]]) & (starts > starts[earlier])
-        )
-        if len(later):
-            starts[later[starts[later].argmin()]] = starts[earlier]
-    return places, starts[part[places]]
+    method: Forecasting
+    running: Floats
+    scored: Floats
+    """The same, but as it stood when it was frozen, if it was."""
 
 
-class Trial:
-    """Some games of a league, to be forecast under any settings. The league is left as it is."""
+class Scorer:
+    """Some games of a league, to be forecast under any settings. The league must stand still."""
 
-    def __init__(self, league: League, places: Ints, frozen_at: Ints | None) -> None:
-        self._plays = league.plays[: places[-1] + 1].view(np.uint8).copy().view(league.plays.dtype)
-        self._teams, self._decrees = len(league.elo.teams), league.elo.decrees
-        self._places, self._frozen_at = places, frozen_at
-        self._folded = league.settings.elo
-        self.plays = self._plays.take(places)
-        """The games to score."""
-
-    def run(self, elo: EloSettings, massey: MasseySettings) -> Backtest:
-        signals = self.with_massey(self.signals(elo), massey)
-        seasons = running_seasons(self._plays)[self._places].astype(np.int64)
-        if seasons[0] == NO_SEASON:
-            seasons = self.plays["played_at"].astype("M8[us]").astype("M8[Y]").astype(int) + 1970
-        return Backtest(self.plays, seasons, {m: self.odds(m, signals) for m in MODELS})
-
-    def signals(self, settings: EloSettings) -> tuple[Rows, Rows]:
-        """Elo's signals for every play as it came, and for the games to score."""
-        if settings != self._folded:
-            Elo(settings, self._decrees).fold(self._plays, self._teams)
-            self._folded = settings
-        history = elo_signals(self._plays, settings)
-        scored, ratings = history.take(self._places), np.empty(self._teams)
-        for start, games in self._stages():
-            # No season ends within a stage, so a team takes its frozen rating into its next game.
-            since = self._plays[start : self._places[games[-1]] + 1]
-            teams = np.column_stack([since["home"], since["away"]])
-            teams, firsts = np.unique(teams, return_index=True)
-            ratings[teams] = np.column_stack([since["home_before"], since["away_before"]]).flat[
-                firsts
-            ]
-            plays = self.plays[games]
-            frozen = ratings[plays["home"]], ratings[plays["away"]]
-            scored["elo"][games] = elo_log_odds(settings, *frozen, plays["neutral"])
-        return history, scored
-
-    def with_massey(
-        self, signals: tuple[Rows, Rows], settings: MasseySettings, budget: float = np.inf
-    ) -> tuple[Rows, Rows]:
-        """Write Massey's fields into the result of `signals`, and return it."""
-        history, scored = signals
-        walk, stages = Walk(self._plays, self._teams, settings), self._stages()
-        earliest = stages[0][0] if stages else int(self._places[0])
+    def __init__(self, history: History, games: Selected, most_pairs: int = EVERY_PAIR) -> None:
+        self.history, self.places = history.until(games.places[-1] + 1), games.places
+        self._frozen_at, self._most_pairs = games.frozen_at, most_pairs
+        earliest = int((games.places if games.frozen_at is None else games.frozen_at).min())
         # A calibration may be one step old, and reaches back from there.
-        first = max(earliest - earliest // 200 - 1000 - HISTORY, 0)
-        walk.fill(history[first:], first, budget)
-        for field in ("massey", "trust"):
-            scored[field] = history[field][self._places]
-        standings = walk.standings(start for start, _ in stages)
-        for (_, games), standing in zip(stages, standings, strict=True):
-            frozen = scored[games]
-            standing.fill(frozen, self.plays["home"][games], self.plays["away"][games])
-            scored[games] = frozen
-        return signals
+        self._first = max(earliest - earliest // 200 - 1000 - HISTORY, 0)
+        self._sample = sample_from(self.history, self._first)
+        self._kept = None if most_pairs == EVERY_PAIR else list(self._new_pairs())
 
-    def odds(self, model: Model, signals: tuple[Rows, Rows], pace: int = 1) -> Rows:
-        history, scored = signals
-        if self._frozen_at is None:
-            return walk_forward(model, history, self._places, pace)
-        odds = np.empty(len(scored), ODDS)
-        for start, games in self._stages():
-            odds[games] = Calibration(model, history[:start]).odds(scored[games])
-        return odds
+    def run(self, settings: Settings, *, only_blend: bool = False) -> Backtest:
+        models = models_of(
+            settings, self.history, lambda name: method_class(name)(settings.of(name)), scoring=True
+        )
+        models = [model for model in models if model.name == BLEND or not only_blend]
+        methods = {method.name: method for model in models for method in model.methods}
+        scored = self.score(models, {name: self.foresee(each) for name, each in methods.items()})
+        plays, seasons = (
+            self.history.plays.take(self.places),
+            self.history.running_seasons(self.places),
+        )
+        if seasons[0] == NO_SEASON:
+            seasons = plays["played_at"].astype("M8[us]").astype("M8[Y]").astype(int) + 1970
+        return Backtest(plays, seasons, scored)
 
-    def _stages(self) -> list[tuple[int, Ints]]:
-        """Each place that ratings are frozen at, with which of the scored games it serves."""
-        if self._frozen_at is None:
-            return []
-        order = np.argsort(self._frozen_at, kind="stable")
-        starts, bounds = np.unique(self._frozen_at[order], return_index=True)
-        return list(zip(starts.tolist(), np.split(order, bounds[1:]), strict=True))
+    def foresee(self, method: Forecasting, budget: float = np.inf) -> Foresight:
+        """Take a method that has not yet been used through the history. See `before_each`."""
+        history = self.history
+        running = scored = method.before_each(history, self._first, budget)
+        if self._frozen_at is not None:
+            scored, starts = running.copy(), np.unique(self._frozen_at).tolist()
+            for start, outlook in zip(starts, method.outlooks(history, starts), strict=True):
+                places = self.places[self._frozen_at == start]
+                sides = ranges(history.first_sides(places), history.first_sides(places + 1))
+                scored[sides - history.first_sides(self._first)] = outlook.sides(
+                    history.lineups(places)
+                )
+        return Foresight(method, running, scored)
+
+    def own_loss(self, seen: Foresight) -> float:
+        """The log loss of a sequential method's own curve, which needs no calibration."""
+        total = 0.0
+        for pairs in self._kept or self._new_pairs():
+            leads, _ = seen.method.compare(seen.scored[pairs.side], seen.scored[pairs.rival])
+            total += float((log_losses(own_curve(leads), pairs.outcome) * pairs.share).sum())
+        return total / len(self.places)
+
+    def score(
+        self, models: Sequence[Model], seen: Mapping[str, Foresight], pace: int = 1
+    ) -> dict[str, Scored]:
+        """`seen` must have each of the models' methods. For `pace`, see `refits`."""
+        methods, count = [each.method for each in seen.values()], len(self.places)
+        past = signals_of(
+            self._sample, methods, {name: each.running for name, each in seen.items()}
+        )
+        fitted_at, curve_of = np.unique(self._calibrated_at(pace), return_inverse=True)
+        ends = np.searchsorted(self._sample.game, fitted_at - self._first).tolist()
+        curves = [[Calibration(model, past[:end]) for end in ends] for model in models]
+
+        odds, scores = (
+            np.empty((len(models), count), ODDS),
+            np.zeros((len(models), len(SCORES), count)),
+        )
+        outcomes, has_draws = np.empty(count), False
+        for pairs in self._kept or self._new_pairs():
+            signals = signals_of(pairs, methods, {name: each.scored for name, each in seen.items()})
+            firsts = np.flatnonzero(np.diff(pairs.game, prepend=-1))
+            games, has_draws = pairs.game[firsts], has_draws or bool((pairs.outcome == 0.5).any())
+            outcomes[games] = pairs.outcome[firsts]
+            for number, own_curves in enumerate(curves):
+                found = _odds(signals, curve_of[pairs.game], own_curves)
+                odds[number, games] = found[firsts]
+                scores[number][:, games] += np.add.reduceat(
+                    _scores(found, pairs) * pairs.share, firsts, axis=1
+                )
+        return {
+            model.name: Scored(odds[n], outcomes, scores[n], has_draws)
+            for n, model in enumerate(models)
+        }
+
+    def _new_pairs(self) -> Iterator[Pairs]:
+        return pairs_of(self.history, self.places, self._first, self._most_pairs)
+
+    def _calibrated_at(self, pace: int) -> Ints:
+        """For each game, the place before which its calibration is fitted."""
+        if self._frozen_at is not None:
+            return self._frozen_at
+        return np.repeat(*zip(*refits(self.places, pace), strict=True))  # type: ignore[call-overload,no-any-return]
+
+
+def _odds(signals: Rows, curve_of: Ints, curves: Sequence[Calibration]) -> Rows:
+    odds, starts = (
+        np.empty(len(signals), ODDS),
+        np.flatnonzero(np.diff(curve_of, prepend=-1)).tolist(),
+    )
+    for start, end in zip(starts, [*starts[1:], None], strict=True):
+        odds[start:end] = curves[curve_of[start]].odds(signals[start:end])
+    return odds
+
+
+def _scores(odds: Rows, pairs: Pairs) -> Floats:
+    """A row for each of SCORES. A draw counts as 0.5, as does an even forecast's accuracy."""
+    expected, outcomes = odds["expected"], pairs.outcome
+    given = np.choose(
+        (2 * outcomes).astype(np.int64), (odds["away_win"], odds["draw"], odds["home_win"])
+    )
+    return np.array(
+        [
+            log_losses(expected, outcomes),
+            (expected - outcomes) ** 2,
+            0.5 + np.sign(expected - 0.5) * (outcomes - 0.5),
+            np.abs(odds["spread"] - pairs.margin),
+            -np.log(np.maximum(given, _LEAST_CHANCE)),
+        ]
+    )

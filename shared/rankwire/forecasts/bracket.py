@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rankwire.columns.arrays import Floats
 from rankwire.errors import RankwireError
 from rankwire.forecasts.forecaster import Forecaster
-from rankwire.ratings.arrays import Floats
+from rankwire.league.history import Lineups
 from rankwire.ratings.league import League
 
 _STAGES = ("play-in", "tournament")
@@ -17,13 +18,13 @@ def chances(league: League, season: int, pairs: Sequence[tuple[str, str]]) -> Fl
     numbers = {team: league.team(team) for team in {team for pair in pairs for team in pair}}
     first, second = (np.array([numbers[pair[side]] for pair in pairs], int) for side in (0, 1))
     forecaster = Forecaster(league, before=_start(league, season))
-    return forecaster.odds(first, second, neutral=True, season=season)["expected"]
+    return forecaster.odds(Lineups.facing(first, second, neutral=True), season)["expected"]
 
 
 def entrants(league: League, season: int) -> list[str]:
     """Every team that played in the season."""
-    plays = league.plays[league.plays["season"] == season]
-    return league.ledger.teams.texts.take(np.union1d(plays["home"], plays["away"])).tolist()
+    teams = league.history.lineups(np.flatnonzero(league.plays["season"] == season)).teams
+    return league.ledger.teams.texts.take(np.unique(teams)).tolist()
 
 
 def _start(league: League, season: int) -> int:

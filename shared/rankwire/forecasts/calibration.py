@@ -1,105 +1,142 @@
 """From what the methods say to probabilities and a spread, fitted on earlier games."""
 
-from typing import Any, Literal, get_args
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankwire.forecasts.signals import MOST_LOG_ODDS
-from rankwire.ratings.arrays import Floats, Ints, Rows
+from rankwire.columns.arrays import Floats, Ints, Rows
+from rankwire.forecasts.signals import MOST_LOG_ODDS, trust_in
+from rankwire.methods.protocols import Forecasting, Sequential
 
-Model = Literal["elo", "massey", "blend"]
-MODELS: tuple[Model, ...] = get_args(Model)
+BLEND = "blend"
 ODDS = np.dtype([(name, "f8") for name in ("expected", "home_win", "draw", "away_win", "spread")])
 """`expected` is the home side's expected result, with a draw as 0.5."""
 
 HISTORY = 10_000
-"""The latest games that a calibration is fitted on."""
+"""The latest pairs that a calibration is fitted on."""
 LEAST_HISTORY = 100
-"""With fewer, the blend is Elo's own curve."""
-_PRIORS: dict[Model, list[tuple[float, float]]] = {
-    "elo": [(1, 1)],
-    "massey": [(2, 1), (0, 1), (0, 5), (0, 5)],
-    "blend": [(0, 1), (0, 1), (0, 5), (0, 5), (1, 1), (0, 1)],
-}
-"""Each feature's weight before any game is seen, and how firmly: 1 is worth about ten games."""
+"""With fewer, the blend is the own curve of its first sequential method."""
 _MOST_DRAWN = 0.999
+_MARGIN_SLOPE = 2.0
+"""Before any game says otherwise, a lead of one typical margin is worth this in log odds."""
+
+
+class Model(NamedTuple):
+    """One method's own forecast, or the blend of several."""
+
+    name: str
+    methods: Sequence[Forecasting]
+
+
+class _Feature(NamedTuple):
+    values: Floats
+    prior: float = 0.0
+    """Its weight before any game is seen."""
+    firmness: float = 1.0
+    """How firmly it holds to that. 1 is worth about ten games."""
 
 
 class Calibration:
-    """One model's curve, from the SIGNAL rows of games already played."""
+    """One model's curve, from the signals of games already played."""
 
     def __init__(self, model: Model, history: Rows) -> None:
         history = history[-HISTORY:]
-        self._model = model
+        self._sequential = [each for each in model.methods if isinstance(each, Sequential)]
+        self._fitted = [each for each in model.methods if not isinstance(each, Sequential)]
+        self._is_own_curve = model.name != BLEND and not self._fitted
+        self._margin_from = (
+            model.name if model.name != BLEND and model.methods[0].predicts_margin else None
+        )
         self._unit = float(np.sqrt(np.mean(history["margin"] ** 2))) if len(history) else 0.0
-        self._weights, firmness = np.array(_PRIORS[model], np.float64).T
-        features = self._features(history)
-        if model != "elo" and len(history) >= LEAST_HISTORY:
+        features, self._weights, firmness = map(
+            np.array, zip(*self._features(history), strict=True)
+        )
+        if len(history) >= LEAST_HISTORY and not self._is_own_curve:
             self._weights = _logistic_regression(
                 features, history["outcome"], self._weights, firmness
             )
-        elif model == "massey":  # A few games say little of how large a margin is.
-            self._weights *= len(history) / (len(history) + 20)
-        log_odds = self._log_odds(features)
-        self._drawn = _fit_draws(_expit(log_odds), int((history["outcome"] == 0.5).sum()))
+        elif not self._sequential and self._fitted[0].predicts_margin:
+            self._weights *= len(history) / (
+                len(history) + 20
+            )  # A few games say little of the unit.
+        log_odds = self._weighed(features)
+        self.drawn = _fit_draws(expit(log_odds), int((history["outcome"] == 0.5).sum()))
+        """How often games are drawn, as `chances` takes it."""
         # Before the games say otherwise, one unit of log odds is half a typical margin.
         points = (log_odds * history["margin"]).sum() + self._unit / 2
-        self._points = max(points / ((log_odds**2).sum() + 1), 0.0)
+        self.points = float(max(points / ((log_odds**2).sum() + 1), 0.0))
+        """The margin that goes with one unit of log odds."""
 
     def odds(self, signals: Rows) -> Rows:
         """ODDS rows. Reads neither `outcome` nor `margin`."""
-        log_odds = self._log_odds(self._features(signals))
+        log_odds = self._weighed(np.array([each.values for each in self._features(signals)]))
         odds = np.empty(len(signals), ODDS)
-        odds["expected"] = expected = _expit(log_odds)
-        odds["draw"] = draw = _draws(expected, self._drawn)
-        odds["home_win"], odds["away_win"] = expected - draw / 2, 1 - expected - draw / 2
-        odds["spread"] = self._points * log_odds + 0.0
-        if self._model == "massey":
-            np.copyto(odds["spread"], signals["massey"], where=signals["trust"] > 0)
+        odds["expected"] = expected = expit(log_odds)
+        odds["home_win"], odds["draw"], odds["away_win"] = chances(expected, self.drawn)
+        odds["spread"] = self.points * log_odds + 0.0
+        if self._margin_from:
+            is_known = signals[trust_in(self._fitted[0])] > 0
+            np.copyto(odds["spread"], signals[self._margin_from], where=is_known)
         return odds
 
-    def _features(self, signals: Rows) -> Floats:
-        elo, trust, hosted = signals["elo"], signals["trust"], signals["hosted"]
-        if self._model == "elo":
-            return np.array([elo])
-        massey = np.clip(signals["massey"] / (self._unit or 1), -MOST_LOG_ODDS, MOST_LOG_ODDS)
-        # A cap on margins understates a mismatch, which the last of these makes up for.
-        trusted = trust * massey
-        own = [trusted, hosted, massey - trusted, trusted * np.minimum(np.abs(massey), 2)]
-        return np.array(own if self._model == "massey" else [*own, elo, trust * elo])
+    def _features(self, signals: Rows) -> Iterator[_Feature]:
+        """The first sequential method starts with all the weight, or else the first fitted."""
+        for method in self._fitted:
+            unit, slope = (self._unit or 1, _MARGIN_SLOPE) if method.predicts_margin else (1, 1.0)
+            lead = _bounded(signals[method.name] / unit)
+            trusted = signals[trust_in(method)] * lead
+            yield _Feature(trusted, slope * (method is self._fitted[0] and not self._sequential))
+            yield _Feature(lead - trusted, firmness=5)
+            # A cap on margins understates a mismatch, which this makes up for.
+            yield _Feature(trusted * np.minimum(np.abs(lead), 2), firmness=5)
+        for method in self._sequential:
+            lead = _bounded(signals[method.name])
+            yield _Feature(lead, float(method is self._sequential[0]))
+            for fitted in self._fitted[:1]:  # It counts for less once the fit can be trusted.
+                yield _Feature(signals[trust_in(fitted)] * lead)
+        if not self._is_own_curve:
+            yield _Feature(signals["hosted"])
 
-    def _log_odds(self, features: Floats) -> Floats:
-        log_odds: Floats = (self._weights[:, None] * features).sum(axis=0)
-        return np.clip(log_odds, -MOST_LOG_ODDS, MOST_LOG_ODDS)
+    def _weighed(self, features: Floats) -> Floats:
+        return _bounded((self._weights[:, None] * features).sum(axis=0))
 
 
-def walk_forward(model: Model, signals: Rows, places: Ints, pace: int = 1) -> Rows:
-    """ODDS for the signals at ascending `places`, each calibrated on signals before it.
+def refits(places: Ints, pace: int = 1) -> Iterator[tuple[int, int]]:
+    """For games at these ascending places: each place to calibrate at, and how many it serves.
 
-    When a calibration is refitted depends on no later game. A `pace` above 1 refits less often.
+    That depends on no later game. A `pace` above 1 refits less often.
     """
-    odds, place, done = np.empty(len(places), ODDS), 0, 0
+    place = done = 0
     while done < len(places):
         end = place + pace * max(min(place // 10, 1000), place // 200, 5)
-        due = int(np.searchsorted(places, end))
-        if due > done:
-            odds[done:due] = Calibration(model, signals[:place]).odds(signals[places[done:due]])
+        if (due := int(np.searchsorted(places, end))) > done:
+            yield place, due - done
         place, done = end, due
-    return odds
 
 
-def log_loss(expected: Floats, outcomes: Floats) -> float:
-    """The mean, with a draw as half a win and half a loss."""
-    return -float(np.mean(outcomes * np.log(expected) + (1 - outcomes) * np.log1p(-expected)))
+def log_losses(expected: Floats, outcomes: Floats) -> Floats:
+    """With a draw as half a win and half a loss."""
+    return -(outcomes * np.log(expected) + (1 - outcomes) * np.log1p(-expected))
 
 
-def plain_log_loss(signals: Rows) -> float:
-    """That of Elo's own curve."""
-    return log_loss(_expit(signals["elo"]), signals["outcome"])
+def own_curve(leads: Floats) -> Floats:
+    """The expected results for a sequential method's leads, with no calibration."""
+    return expit(_bounded(leads))
 
 
-def _expit(log_odds: Floats) -> Floats:
+def chances(expected: Floats, drawn: float) -> tuple[Floats, Floats, Floats]:
+    """Split expected results into the chances of a win, a draw and a loss."""
+    draw = _draws(expected, drawn)
+    return expected - draw / 2, draw, 1 - expected - draw / 2
+
+
+def expit(log_odds: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def _bounded(log_odds: Floats) -> Floats:
+    return np.minimum(np.maximum(log_odds, -MOST_LOG_ODDS), MOST_LOG_ODDS)
 
 
 def _logistic_regression(
@@ -108,7 +145,7 @@ def _logistic_regression(
     """Newton's method. Far from the optimum its steps are cut short, or they could swing."""
     weights = np.zeros(len(priors))
     for _ in range(50):
-        expected = _expit(np.einsum("i,ij", weights, features))
+        expected = expit(np.einsum("i,ij", weights, features))
         slope = np.einsum("ij,j", features, outcomes - expected) + firmness * (priors - weights)
         curvature = np.einsum("ij,kj", features * (expected * (1 - expected)), features)
         step = np.linalg.solve(curvature + np.diag(firmness), slope)

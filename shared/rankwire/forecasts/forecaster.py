@@ -1,37 +1,35 @@
 """Forecasts for any pairing, from a league as it stands."""
 
-from functools import cached_property
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, defstruct
 
+from rankwire.columns.arrays import Floats, Rows
+from rankwire.columns.times import format_time
 from rankwire.errors import RankwireError
-from rankwire.forecasts.calibration import (
-    HISTORY,
-    MODELS,
-    Calibration,
-    Model,
-    log_loss,
-    plain_log_loss,
-    walk_forward,
-)
-from rankwire.forecasts.signals import SIGNAL, Standing, Walk, elo_log_odds, elo_signals
-from rankwire.ratings.arrays import Rows
-from rankwire.ratings.games import NO_SEASON
+from rankwire.forecasts.calibration import BLEND, HISTORY, Calibration, log_losses, own_curve
+from rankwire.forecasts.models import models_of
+from rankwire.forecasts.signals import sample_from, signals_of, trust_in, unplayed
+from rankwire.league.fields import NO_SEASON
+from rankwire.league.history import Lineups
+from rankwire.limits import MAX_PLAYERS
+from rankwire.methods.kinds import FORECASTING
+from rankwire.methods.protocols import NEWCOMER, Forecasting, Outlook, Sequential
+from rankwire.methods.registry import DEFAULT_METHODS, ELO, section_of
 from rankwire.ratings.league import League
-from rankwire.ratings.massey import Massey
-from rankwire.times import format_time
 
 RECENT = 1000
 """The latest games that a recent log loss covers."""
 _BUDGET = 1_000_000
+"""How many games the refits behind a calibration may visit in all."""
 _FIRST_YEAR = 1000
 """A lower season is a count, such as a game's third season, and not a year."""
 
 
 class MethodForecast(Struct, frozen=True):
-    """One method's own view of a game."""
+    """One method's own view of a game. A line-up's rating is the mean of its players'."""
 
     home_rating: float
     away_rating: float
@@ -43,95 +41,110 @@ class MethodForecast(Struct, frozen=True):
     spread: float
 
 
-class Forecast(Struct, frozen=True):
-    """The blend of both methods. The three probabilities sum to 1."""
-
+class _Blend(Struct, frozen=True):
     home_win: float
     draw: float
     away_win: float
     spread: float
     """The margin that the home side is expected to win by."""
     elo: MethodForecast
-    massey: MethodForecast | None
-    """None where Massey cannot compare the two teams."""
     calibrated_on: int
-    """How many games. Under 100, the blend is Elo's own curve."""
+    """How many games."""
+
+
+if TYPE_CHECKING:
+
+    class Forecast(_Blend, frozen=True):
+        def __init__(self, **fields: Any) -> None: ...
+        def __getattr__(self, method: str) -> MethodForecast | None: ...
+
+else:
+    Forecast = defstruct(
+        "Forecast",
+        [
+            (section_of(name), MethodForecast | None, *[None] * (name not in DEFAULT_METHODS))
+            for name in FORECASTING
+            if name != ELO
+        ],
+        bases=(_Blend,),
+        module=__name__,
+        namespace={
+            "__doc__": "The blend of the league's methods, whose three probabilities sum to 1, and "
+            "each method's own view. That is None where the league does not use the method, or "
+            "the method cannot compare the sides."
+        },
+        rename={section_of(name): name for name in FORECASTING},
+        frozen=True,
+        kw_only=True,
+        omit_defaults=True,
+    )
 
 
 class Forecaster:
-    """One version of a league, or its games before a time. Building it takes a few Massey solves.
+    """Building one fits the calibration, which takes a few solves. Raises ConvergenceError.
 
-    The league must stand still while this is built, and may change afterwards. Any thread may
-    then use it. Raises ConvergenceError if Massey does not converge.
+    The league must stand still while it is built or used. If the league has moved on in between,
+    and `follows` is still true, sequential ratings are the latest, and the rest is as built.
     """
 
     def __init__(self, league: League, before: int | None = None) -> None:
-        plays, elo = league.before(before)
-        teams, settings, first = len(elo.teams), league.settings, max(len(plays) - HISTORY, 0)
-        self.version = league.version
-        self._settings, self._season = settings.elo, elo.season
-        self._last_year = int(format_time(plays["played_at"][-1])[:4]) if len(plays) else 0
-        self._decrees = elo.decrees[~np.isnan(elo.decrees["rating"])]
+        self._moment = moment = league.before(before, own=True)
+        self.history, first = moment.history, max(len(moment.history) - HISTORY, 0)
+        models = models_of(league.settings, self.history, moment.method)
+        self._methods = [model.methods[0] for model in models if model.name != BLEND]
+        strengths = {
+            each.name: each.before_each(self.history, first, _BUDGET) for each in self._methods
+        }
+        pairs = sample_from(self.history, first)
+        self.signals = signals_of(pairs, self._methods, strengths)
+        """Those that the curves were fitted on."""
+        self.calibrations = {model.name: Calibration(model, self.signals) for model in models}
+        self._games = len(np.unique(pairs.game[-HISTORY:]))
+        self._fits: dict[tuple[str, bool], Outlook] = {}
+        self._outlooks(None)
 
-        self._history = elo_signals(plays[first:], settings.elo)
-        Walk(plays, teams, settings.massey).fill(self._history, first, _BUDGET)
-        self._calibrations = {model: Calibration(model, self._history) for model in MODELS}
-
-        # Each is a pair: in the running season, and in the next.
-        massey = Massey(plays, teams, settings.massey)
-        now = Standing.at(massey, len(plays), teams, settings.massey)
-        self._elo, self._massey = [elo.ratings(plays)] * 2, [now, now]
-        if elo.season != NO_SEASON:
-            self._elo[1] = elo.ratings(plays, elo.season + 1)
-            if massey.carries or settings.massey.window == "season":
-                self._massey[1] = Standing.at(massey, len(plays), teams, settings.massey, True, now)
+    def follows(self, league: League) -> bool:
+        """Whether it rests on the league's present ratings, under the present settings."""
+        return self._moment is league.now
 
     def forecast(
-        self, home: int, away: int, neutral: bool = False, season: int | None = None
+        self,
+        home: Sequence[int],
+        away: Sequence[int],
+        neutral: bool = False,
+        season: int | None = None,
     ) -> Forecast:
         """Take team numbers, as from `League.team`. A `season` not yet begun regresses ratings."""
-        if home == away:
-            raise RankwireError("A forecast needs two different teams.")
-        self._refuse_if_past(season)
-        teams = np.array([home, away])
-        signals = self._signals(teams[:1], teams[1:], neutral, season)
-        elo, massey, blend = (self._calibrations[m].odds(signals)[0].item() for m in MODELS)
-        ratings = self._massey[self._is_new(season)].rating[teams].tolist()
-        _, home_win, draw, away_win, spread = blend
-        return Forecast(
-            home_win,
-            draw,
-            away_win,
-            spread,
-            elo=MethodForecast(*self._elo_ratings(teams, season).tolist(), *elo),
-            massey=MethodForecast(*ratings, *massey) if signals["trust"][0] else None,
-            calibrated_on=len(self._history),
-        )
+        _check_lineups(home, away)
+        self.refuse_if_past(season)
+        teams, seats = np.array([*home, *away], np.int32), np.cumsum([0, len(home), len(away)])
+        lineups = Lineups(teams, np.array([not neutral, False]), seats)
+        outlooks = self._outlooks(season)
+        signals = self._signals(lineups, outlooks)
+        views: dict[str, Any] = dict.fromkeys(map(section_of, FORECASTING))
+        for method in self._methods:
+            if signals[trust_in(method)][0]:
+                ratings = lineups.mean(outlooks[method.name].ratings(teams)).tolist()
+                odds = self.calibrations[method.name].odds(signals)[0].item()
+                views[section_of(method.name)] = MethodForecast(*ratings, *odds)
+        blend = self.calibrations[BLEND].odds(signals)[0]
+        figures = {name: float(blend[name]) for name in ("home_win", "draw", "away_win", "spread")}
+        return Forecast(**figures, **views, calibrated_on=self._games)
 
-    def odds(
-        self, home: Any, away: Any, neutral: Any = False, season: int | None = None,
-        model: Model = "blend",
-    ) -> Rows:  # fmt: skip
-        """ODDS rows for arrays of team numbers."""
-        return self._calibrations[model].odds(self._signals(home, away, neutral, season))
+    def odds(self, lineups: Lineups, season: int | None = None, model: str = BLEND) -> Rows:
+        """ODDS rows for games whose sides stand in turn: home, away, home, away."""
+        return self.calibrations[model].odds(self._signals(lineups, self._outlooks(season)))
 
-    @cached_property
-    def log_loss(self) -> float | None:
-        """The blend's, walking forward over the latest games. None before the first game."""
-        places = np.arange(len(self._history))[-RECENT:]
-        if not len(places):
-            return None
-        odds = walk_forward("blend", self._history, places)
-        return log_loss(odds["expected"], self._history["outcome"][places])
-
-    def _refuse_if_past(self, season: int | None) -> None:
+    def refuse_if_past(self, season: int | None) -> None:
         """Today's ratings would answer another question than the one about an earlier season."""
-        if season is None:
+        history = self._moment.history
+        if season is None or not len(history):
             return
-        if season < self._season:
-            reached = f"season {self._season}"
-        elif self._season == NO_SEASON and _FIRST_YEAR <= season < self._last_year:
-            reached = f"{self._last_year}, and name no seasons"
+        last_year = int(format_time(history.plays["played_at"][-1])[:4])
+        if season < history.season:
+            reached = f"season {history.season}"
+        elif history.season == NO_SEASON and _FIRST_YEAR <= season < last_year:
+            reached = f"{last_year}, and name no seasons"
         else:
             return
         raise RankwireError(
@@ -139,28 +152,45 @@ class Forecaster:
             "ratings of that time, give `before` with a date."
         )
 
-    def _is_new(self, season: int | None) -> bool:
-        return bool(season is not None and season > self._season)
+    def _outlooks(self, season: int | None) -> dict[str, Outlook]:
+        return {
+            each.name: self._outlook(each, NO_SEASON if season is None else season)
+            for each in self._methods
+        }
 
-    def _signals(self, home: Any, away: Any, neutral: Any, season: int | None) -> Rows:
-        signals = np.zeros(len(home), SIGNAL)
-        ratings = self._elo_ratings(home, season), self._elo_ratings(away, season)
-        signals["elo"] = elo_log_odds(self._settings, *ratings, neutral)
-        signals["hosted"] = np.logical_not(neutral)
-        self._massey[self._is_new(season)].fill(signals, home, away)
-        return signals
+    def _outlook(self, method: Forecasting, season: int) -> Outlook:
+        history = self._moment.history
+        if isinstance(method, Sequential):
+            return method.outlook(history, season)
+        if (key := (method.name, season > history.season)) not in self._fits:
+            self._fits[key] = method.outlook(history, season)
+        return self._fits[key]
 
-    def _elo_ratings(self, teams: Any, season: int | None) -> Any:
-        ratings = self._elo[self._is_new(season)][teams]
-        if season is not None and season > self._season + 1:
-            seasons = self._decrees["season"]
-            due = (seasons > self._season) & (seasons <= min(season, -NO_SEASON - 1))
-            for decree in self._decrees[due & np.isin(self._decrees["team"], teams)]:
-                ratings[teams == decree["team"]] = decree["rating"]
-        return ratings
+    def _signals(self, lineups: Lineups, outlooks: dict[str, Outlook]) -> Rows:
+        strengths = {name: outlook.sides(lineups) for name, outlook in outlooks.items()}
+        return signals_of(
+            unplayed(lineups.at_home[::2].astype(np.float64)), self._methods, strengths
+        )
 
 
-def elo_log_loss(league: League) -> float | None:
-    """The log loss of Elo's own curve over the latest games. Cheap, and None without games."""
-    plays = league.plays[-RECENT:]
-    return plain_log_loss(elo_signals(plays, league.settings.elo)) if len(plays) else None
+def _check_lineups(home: Sequence[int], away: Sequence[int]) -> None:
+    if not 0 < min(len(home), len(away)) <= max(len(home), len(away)) <= MAX_PLAYERS:
+        raise RankwireError(f"A side has 1 to {MAX_PLAYERS} players.")
+    known = [team for team in (*home, *away) if team != NEWCOMER]
+    if len(set(known)) < len(known):
+        raise RankwireError(
+            "A forecast needs two different teams, and home and away are the same team."
+            if len(known) == 2
+            else "A player stands twice."
+        )
+
+
+def recent_log_loss(league: League) -> float | None:
+    """That of Elo's own curve over the latest games. It is cheap, and None without games."""
+    history, elo = league.history, league.now.method(ELO)
+    if not len(history):
+        return None
+    first = max(len(history) - RECENT, 0)
+    pairs = sample_from(history, first)
+    leads: Floats = signals_of(pairs, [elo], {ELO: elo.before_each(history, first)})[ELO]
+    return float(np.average(log_losses(own_curve(leads), pairs.outcome), weights=pairs.share))

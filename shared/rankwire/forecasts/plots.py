@@ -19,8 +19,8 @@ def plot_backtest(result: Backtest, path: Path) -> None:
     figure = Figure(figsize=(11, 4.5), layout="constrained")
     calibration, losses = figure.subplots(1, 2)
     calibration.plot([0, 1], [0, 1], color="0.8", linestyle="--")
-    seasons, outcomes = result.document()["seasons"], result.plays["outcome"]
-    for model, odds in result.odds.items():
+    seasons = result.document()["seasons"]
+    for model, (odds, outcomes, *_) in result.models.items():
         bins = np.array_split(np.argsort(odds["expected"]), min(_BINS, len(odds)))
         means = ([column[each].mean() for each in bins] for column in (odds["expected"], outcomes))
         calibration.plot(*means, marker="o", label=model)

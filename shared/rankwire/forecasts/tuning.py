@@ -3,29 +3,33 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from rankwire.errors import RankwireError
-from rankwire.forecasts.backtest import EVERY_GAME, Selection, Trial, score, select
-from rankwire.forecasts.calibration import Model, log_loss, plain_log_loss
-from rankwire.ratings.games import NO_SEASON
+from rankwire.errors import ConvergenceError, RankwireError
+from rankwire.forecasts.backtest import Foresight, Scorer
+from rankwire.forecasts.calibration import BLEND, Model
+from rankwire.forecasts.models import models_of
+from rankwire.forecasts.selection import EVERY_GAME, Selection, select
+from rankwire.methods.kinds import FORECASTING
+from rankwire.methods.protocols import Forecasting, Sequential
+from rankwire.methods.registry import method_class, section_of
 from rankwire.ratings.league import League
-from rankwire.ratings.solver import ConvergenceError
-from rankwire.settings import EloSettings, MasseySettings, Settings, resolve
+from rankwire.settings import Settings, resolve
 
-Progress = Callable[[str, float], None]
+OnTrial = Callable[[str, float], None]
 """Told after each trial which method is being searched, and the trial's log loss."""
-_Section = TypeVar("_Section", EloSettings, MasseySettings)
 
 LEAST_GAMES = 50
 _MOST_GAMES = 30_000
 """The search scores the latest of its games, up to this many."""
+_MOST_PAIRS = 200
+"""The search scores this many of a game's pairs, at most."""
 _BUDGET, _PACE = 4_000_000, 3
-"""While searching, Massey and the calibration are refitted less often than in a backtest."""
+"""While searching, methods and the calibration are refitted less often than in a backtest."""
 _LEAST_GAIN = 1e-5
 _MOST_PASSES = 6
 
@@ -43,36 +47,41 @@ def tune(
     league: League,
     selection: Selection = EVERY_GAME,
     hold_out: float = 0.2,
-    progress: Progress = lambda method, loss: None,
+    on_trial: OnTrial = lambda method, loss: None,
 ) -> Tuning:
-    """Tune Elo for its own curve, then Massey for the blend, on all but the last `hold_out`."""
+    """Tune each sequential method for its own curve, then each fitted one for the blend.
+
+    The search does not see the last `hold_out` of the selected games.
+    """
     if not 0 <= hold_out < 1:
         raise RankwireError(f"The share to hold out is {hold_out}; it must be from 0 to below 1.")
-    places, frozen_at = select(league, selection)
-    split = len(places) - int(len(places) * hold_out)
+    games, given = select(league, selection), league.settings
+    split = len(games.places) - int(len(games.places) * hold_out)
     if split < LEAST_GAMES:
         raise RankwireError(
             f"Tuning needs {LEAST_GAMES} games beside those held out, and has {split}."
         )
-
-    def trial(part: slice) -> Trial:
-        return Trial(league, places[part], None if frozen_at is None else frozen_at[part])
-
-    given, training = league.settings, trial(slice(max(split - _MOST_GAMES, 0), split))
-    seasonal = bool(league.plays["season"][: places[split - 1]].max() != NO_SEASON)
-    grouped = bool(league.elo.decrees["group"].max(initial=0))
-    elo = _tune_elo(training, given.elo, seasonal, grouped, progress)
-    massey = _tune_massey(training, elo, given.massey, seasonal, progress)
+    training = Scorer(
+        league.history, games.part(slice(max(split - _MOST_GAMES, 0), split)), _MOST_PAIRS
+    )
+    *own, blend = models_of(
+        given, league.history, lambda name: method_class(name)(given.of(name)), scoring=True
+    )
+    seen = {model.name: training.foresee(model.methods[0], _BUDGET) for model in own}
+    for name in sorted(seen, key=lambda name: not isinstance(seen[name].method, Sequential)):
+        seen[name] = _search(
+            training, seen[name].method, [seen[each.name] for each in blend.methods], on_trial
+        )
+    found = replace(
+        given, **{section_of(name): each.method.settings for name, each in seen.items()}
+    )
 
     held_out = None
-    if split < len(places):
-        later = trial(slice(split, None))
-        held_out = {
-            "games": len(later.plays),
-            "before": later.run(given.elo, given.massey).document()["models"],
-            "after": later.run(elo, massey).document()["models"],
-        }
-    return Tuning(replace(given, elo=elo, massey=massey), len(training.plays), held_out)
+    if split < len(games.places):
+        later = Scorer(league.history, games.part(slice(split, None)))
+        before, after = (later.run(each).document()["models"] for each in (given, found))
+        held_out = {"games": len(later.places), "before": before, "after": after}
+    return Tuning(found, len(training.places), held_out)
 
 
 def sweep(
@@ -80,20 +89,20 @@ def sweep(
     setting: str,
     values: Sequence[Any],
     selection: Selection = EVERY_GAME,
-    progress: Progress = lambda method, loss: None,
+    on_trial: OnTrial = lambda method, loss: None,
 ) -> list[dict[str, Any]]:
     """Score each value of one setting, by the forecasts of the method that it belongs to."""
     candidates = [changed(league.settings, setting, value) for value in values]
-    if not setting.startswith(("elo.", "massey.")):
-        raise RankwireError(f"Only elo. and massey. settings can be swept, not {setting}.")
-    model: Model = "elo" if setting.startswith("elo.") else "massey"
-    trial, rows = Trial(league, *select(league, selection)), []
+    methods = {section_of(name): each for name, each in FORECASTING.items()}
+    if not (kind := methods.get(section_of(setting.partition(".")[0]))):
+        sections = ", ".join(f"{section}." for section in methods)
+        raise RankwireError(f"Only a method's settings ({sections}) can be swept, not {setting}.")
+    scorer, rows = Scorer(league.history, select(league, selection)), []
     for value, settings in zip(values, candidates, strict=True):
-        signals = trial.signals(settings.elo)
-        if model == "massey":
-            trial.with_massey(signals, settings.massey)
-        rows.append({"value": value} | score(trial.odds(model, signals), trial.plays))
-        progress(model, rows[-1]["log_loss"])
+        seen = scorer.foresee(kind(settings.of(kind.name)))
+        scored = scorer.score([Model(kind.name, [seen.method])], {kind.name: seen})[kind.name]
+        rows.append({"value": value} | scored._replace(has_draws=False).means())
+        on_trial(kind.name, rows[-1]["log_loss"])
     return rows
 
 
@@ -107,64 +116,34 @@ def best(rows: Sequence[dict[str, Any]], metric: str) -> dict[str, Any]:
     return min(rows, key=lambda row: (sign * row[metric], row["log_loss"]))
 
 
-def _tune_elo(
-    trial: Trial, given: EloSettings, seasonal: bool, grouped: bool, progress: Progress
-) -> EloSettings:
-    @cache
-    def loss(settings: EloSettings) -> float:
-        progress("elo", found := plain_log_loss(trial.signals(settings)[1]))
-        return found
+def _search(
+    scorer: Scorer, given: Forecasting, blended: Sequence[Foresight], on_trial: OnTrial
+) -> Foresight:
+    """Find one method's best settings, with the others in the blend held as they are."""
 
-    unit = given.scale / 400
-    ladders: dict[str, list[Any]] = {
-        "k": _geometric(unit, 300 * unit, 1.12),
-        "home_advantage": [points * unit for points in range(-50, 305, 5)],
-    }
-    if seasonal:
-        ladders["regress"] = [twentieths / 20 for twentieths in range(21)]
-        ladders["newcomer"] = [given.initial + points * unit for points in range(-500, 225, 25)]
-    start = given if given.newcomer or not seasonal else replace(given, newcomer=given.initial)
-    starts = [
-        replace(start, margin=margin, regress_to=target)
-        for margin in ("none", "nfl", "nba", "goals")
-        for target in dict.fromkeys([given.regress_to, *["group"] * (grouped and seasonal)])
-    ]
-    return min(given, *(_descend(start, ladders, loss) for start in starts), key=loss)
-
-
-def _tune_massey(
-    trial: Trial, elo: EloSettings, given: MasseySettings, seasonal: bool, progress: Progress
-) -> MasseySettings:
-    signals, outcomes = trial.signals(elo), trial.plays["outcome"]
+    def foresee(settings: Any) -> Foresight:
+        return scorer.foresee(type(given)(settings), _BUDGET)
 
     @cache
-    def loss(settings: MasseySettings) -> float:
+    def loss(settings: Any) -> float:
         try:
-            trial.with_massey(signals, settings, _BUDGET)
+            tried = foresee(settings)
         except ConvergenceError:
             return np.inf
-        found = log_loss(trial.odds("blend", signals, _PACE)["expected"], outcomes)
-        progress("massey", found)
+        if isinstance(given, Sequential):
+            found = scorer.own_loss(tried)
+        else:
+            seen = {each.method.name: each for each in (*blended, tried)}
+            blend = Model(BLEND, [each.method for each in seen.values()])
+            found = scorer.score([blend], seen, _PACE)[BLEND].means()["log_loss"]
+        on_trial(given.name, found)
         return found
 
-    margin = max(float(np.sqrt(np.mean(trial.plays["margin"] ** 2))), 0.01)
-    ladders: dict[str, list[Any]] = {
-        "half_life_days": [*_geometric(7, 8000, 1.5), None],
-        "ridge": _geometric(0.1, 100, 1.7),
-        "margin_cap": [*_geometric(margin / 2, min(margin * 4, 1e6), 1.4), None],
-    }
-    start = MasseySettings("all", home_advantage=True, half_life_days=365, ridge=1)
-    found = [given, _descend(start, ladders, loss)]
-    if seasonal:
-        start = MasseySettings("season", home_advantage=True, ridge=3, carryover=0.7)
-        ladders["carryover"] = [tenths / 10 for tenths in range(11)]
-        found.append(_descend(start, ladders, loss))
-    return min(found, key=loss)
+    ends = (_descend(start, ladders, loss) for start, ladders in given.searches(scorer.history))
+    return foresee(min([given.settings, *ends], key=loss))
 
 
-def _descend(
-    settings: _Section, ladders: Mapping[str, list[Any]], loss: Callable[[_Section], float]
-) -> _Section:
+def _descend(settings: Any, ladders: Mapping[str, list[Any]], loss: Callable[[Any], float]) -> Any:
     """Move each setting in turn along its ladder of values for as long as the loss falls."""
     for _ in range(_MOST_PASSES):
         before = settings
@@ -188,9 +167,3 @@ def _descend(
 def _height(value: float | None) -> float:
     """No cap is an endless one, and so is no half-life."""
     return np.inf if value is None else value
-
-
-def _geometric(low: float, high: float, ratio: float) -> list[float]:
-    """Values of two digits, each about `ratio` times the last."""
-    values = np.exp(np.arange(np.log(low), np.log(high), np.log(ratio)))
-    return sorted({float(f"{value:.2g}") for value in values})

@@ -1,13 +1,13 @@
 """Games in Python's own containers, as a frame for the readers."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rankwire.errors import RankwireError
+from rankwire.readers.tables.cells import series_of
 
 _TUPLES = {
     2: ("winner", "loser"),
@@ -33,7 +33,7 @@ def as_frame(games: Any) -> pl.DataFrame:
         indexed = any(name is not None and name not in games for name in games.index.names)
         return _of_columns(dict((games.reset_index() if indexed else games).items()))
     if isinstance(games, Mapping):
-        return _of_columns(games) if any(map(_is_column, games.values())) else as_frame([games])
+        return as_frame([games]) if _is_one_game(games) else _of_columns(games)
     if not _is_column(games):
         raise RankwireError(f"Games must be a frame, a list or a path, not {type(games).__name__}.")
     return _of_rows([row._asdict() if hasattr(row, "_asdict") else row for row in games])
@@ -41,6 +41,15 @@ def as_frame(games: Any) -> pl.DataFrame:
 
 def _is_column(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def _is_one_game(fields: Mapping[Any, Any]) -> bool:
+    """Lists of players are line-ups if nothing else is a list, and the game has an outcome."""
+    lists = {name: value for name, value in fields.items() if _is_column(value)}
+    if "sides" in lists:
+        return isinstance(next(iter(lists["sides"]), None), Mapping)
+    has_scores = fields.keys() >= {"home_score", "away_score"}
+    return not lists or (has_scores and lists.keys() <= {"home", "away"})
 
 
 def _names(width: int) -> tuple[str, ...]:
@@ -85,15 +94,4 @@ def _series(values: Any) -> pl.Series:
         if values.ndim == 1 and values.dtype.kind in "biufM":
             return pl.Series(values.astype("M8[us]") if values.dtype.kind == "M" else values)
         values = values.astype(str).tolist() if values.dtype.kind == "S" else values.tolist()
-    values = values if isinstance(values, list) else list(values)
-    if values and isinstance(values[0], str):
-        with suppress(TypeError):  # Looking at each value's type first would double the time.
-            return pl.Series(values, dtype=pl.String)
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds in ({int}, {float}, {bool}):
-        return pl.Series(values)
-    return pl.Series([None if value is None else _text(value) for value in values], dtype=pl.String)
-
-
-def _text(value: Any) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return series_of(values if isinstance(values, list) else list(values))

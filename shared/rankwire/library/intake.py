@@ -5,45 +5,51 @@ from collections.abc import Set
 from dataclasses import replace
 from typing import Any
 
+from rankwire.columns.names import ABSENT, Names
+from rankwire.columns.texts import Texts
 from rankwire.errors import RankwireError
+from rankwire.league.games import Batch, Games
 from rankwire.library.frames import as_frame
-from rankwire.ratings.games import Batch, Games
 from rankwire.ratings.league import League
-from rankwire.ratings.names import ABSENT, Names
-from rankwire.ratings.texts import Texts
-from rankwire.readers import Reading, ReadOptions, read, read_frame
-from rankwire.readers.identity import follow_on
-from rankwire.readers.meetings import numerals
+from rankwire.readers import Draft, Reading, ReadOptions
+from rankwire.readers.tables.identity import follow_on
+from rankwire.readers.tables.meetings import numerals
 
 
-def read_games(games: Any, options: ReadOptions, teams: Names) -> Reading:
-    """Read games for a league that has these teams."""
-    paths = games if isinstance(games, list | tuple) else [games]
-    options = replace(options, numbered=True)
+def add_games(games: Any, options: ReadOptions, league: League) -> Reading:
+    """Add the good rows to the league, and return the report on all."""
     try:
-        if paths and all(isinstance(path, str | os.PathLike) for path in paths):
-            return read(paths, replace(options, spellings=teams.texts.tolist()))
-        if not len(frame := as_frame(games)):
-            return Reading()
-        reading = read_frame(frame, options)
-        # Comparing with every known name costs too much to do for each game of a large league.
-        if len(teams) and (teams.find(reading.batches[0].games.teams) == ABSENT).any():
-            reading = read_frame(frame, replace(options, spellings=teams.texts.tolist()))
+        return _add(games, replace(options, numbered=True), league)
     except RankwireError as error:
         if "--column" not in str(error):
             raise
         raise RankwireError(f'{error} In Python, that is columns={{"role": "NAME"}}.') from None
-    return reading
 
 
-def add_reading(reading: Reading, league: League) -> None:
+def _add(games: Any, options: ReadOptions, league: League) -> Reading:
+    paths, known = games if isinstance(games, list | tuple) else [games], league.ledger.teams
+    if paths and all(isinstance(path, str | os.PathLike) for path in paths):
+        draft = Draft.of_files(paths, replace(options, spellings=known.texts.tolist()))
+        frame = None
+    elif len(frame := as_frame(games)):
+        draft = Draft.of_frame(frame, options)
+    else:
+        return Reading()
+    if not len(known) and not len(league.ledger) and len(draft.parts) == 1:
+        return draft.start(league)
+
+    reading = draft.finished()
+    # Comparing with every known name costs too much to do for each game of a large league.
+    if frame is not None and (known.find(reading.batches[0].games.teams) == ABSENT).any():
+        reading = Draft.of_frame(frame, replace(options, spellings=known.texts.tolist())).finished()
     for batch, roles in zip(reading.batches, reading.roles, strict=True):
-        games = batch.games
+        new = batch.games
         if "date" in roles:
-            games = follow_on(games, league.ledger)
+            new = follow_on(new, league.ledger)
         elif roles and len(league.ledger):
-            games = _in_turn(games, roles, league)
-        league.add(Batch(games, batch.directives))
+            new = _in_turn(new, roles, league)
+        league.add(Batch(new, batch.directives))
+    return reading
 
 
 def _in_turn(games: Games, roles: Set[str], league: League) -> Games:

@@ -3,26 +3,47 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rankwire.columns.arrays import Bools, Ints, Rows, kernel
+from rankwire.columns.texts import Texts
 from rankwire.errors import RankwireError
-from rankwire.events import team_id
+from rankwire.ids import team_id
+from rankwire.league.history import History
+from rankwire.league.plays import PLAY
 from rankwire.limits import MAX_SCORE
-from rankwire.ratings.arrays import Bools, Floats, Ints, Rows, kernel
-from rankwire.ratings.elo import home_gain, rules
+from rankwire.methods.elo import Elo
 from rankwire.settings import resolve
 
 _NOTHING = np.empty(0)
+_BLOCK = 1 << 13
+"""So many plays stay in the processor's cache between being written and being folded."""
 _SPARE_IDS = 1 << 16
 """Integer ids index the ratings directly, if at most about this many of them go unused."""
 
 
+class _Columns(NamedTuple):
+    home: Ints
+    away: Ints
+    neutral: Bools
+    first: Any
+    """The home scores or, if `second` is empty, the results."""
+    second: Any
+
+
 def elo(
-    home: Any, away: Any, home_score: Any = None, away_score: Any = None, *, result: Any = None,
-    neutral: Any = False, preset: str | None = None, settings: Mapping[str, Any] | None = None,
-) -> dict[Any, float]:  # fmt: skip
+    home: Any,
+    away: Any,
+    home_score: Any = None,
+    away_score: Any = None,
+    *,
+    result: Any = None,
+    neutral: Any = False,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[Any, float]:
     """Each team's Elo after these games, taken in the order given and as one season.
 
     Teams are names or integers. Give both scores, or `result`: 1, 0.5 or 0 for the home side.
@@ -30,7 +51,7 @@ def elo(
     """
     if (home_score is None, away_score is None) != (result is not None,) * 2:
         raise RankwireError("Give home_score and away_score, or else result.")
-    rule, games = rules(resolve(preset, settings).elo), len(home)
+    method, games = Elo(resolve(preset, settings).elo), len(home)
     given = {"home_score": home_score, "away_score": away_score, "result": result}
     columns = {name: _numbers(name, each) for name, each in given.items() if each is not None}
     neutral = np.ascontiguousarray(neutral) if np.ndim(neutral) else np.full(games, neutral)
@@ -45,14 +66,22 @@ def elo(
         return {}
 
     teams, home, away = _number(home, away)
-    ratings = np.full(len(teams), np.nan)
     first, second, *_ = *columns.values(), _NOTHING
-    if (bad := _fold(home, away, first, second, neutral, rule, ratings)) >= 0:
-        shown = " and ".join(f"{name} is {column[bad]}" for name, column in columns.items())
-        allowed = f"scores run from 0 to {MAX_SCORE:,}" if len(second) else "it must be 1, 0.5 or 0"
-        if home[bad] == away[bad]:
-            raise RankwireError(f"Game {bad + 1}: home and away are the same team.")
-        raise RankwireError(f"Game {bad + 1}: {shown}; {allowed}.")
+    plays, nameless = np.zeros(min(games, _BLOCK), PLAY), Texts.split(bytes(len(teams)))
+    plays["weight"] = 1
+    history = History(plays, nameless)
+    for start in range(0, games, _BLOCK):
+        history = history.until(games - start)
+        if (bad := _fill(history.plays, start, _Columns(home, away, neutral, first, second))) >= 0:
+            if home[bad] == away[bad]:
+                raise RankwireError(f"Game {bad + 1}: home and away are the same team.")
+            shown = " and ".join(f"{name} is {column[bad]}" for name, column in columns.items())
+            rule = (
+                f"scores run from 0 to {MAX_SCORE:,}" if len(second) else "it must be 1, 0.5 or 0"
+            )
+            raise RankwireError(f"Game {bad + 1}: {shown}; {rule}.")
+        method.take_next(history)
+    ratings = method.rate(history.until(0)).rating
     played = np.flatnonzero(~np.isnan(ratings))
     return dict(zip(teams[played].tolist(), ratings[played].tolist(), strict=True))
 
@@ -96,25 +125,19 @@ def _number(home: Any, away: Any) -> tuple[Any, Ints, Ints]:
 
 
 @kernel
-def _fold(
-    home: Ints, away: Ints, first: Any, second: Any, neutral: Bools, rules: Rows, ratings: Floats
-) -> int:
-    """Rate by two scores, or by the result in `first` alone. Return the first bad game, or -1."""
-    rule = rules[0]
-    for game in range(len(home)):
-        a, b = np.uint64(home[game]), np.uint64(away[game])
+def _fill(plays: Rows, start: int, columns: _Columns) -> int:
+    """Write the games from `start` on as plays. Return the first bad game, or -1."""
+    home, away, neutral, first, second = columns
+    for i in range(len(plays)):
+        game, play = np.uint64(start + i), plays[i]
         if len(second):
-            margin = np.float64(first[game]) - second[game]
-            outcome = 0.5 + 0.5 * ((margin > 0) - (margin < 0))
+            play.margin = np.float64(first[game]) - second[game]
+            play.outcome = 0.5 + 0.5 * ((play.margin > 0) - (play.margin < 0))
             valid = 0 <= first[game] <= MAX_SCORE and 0 <= second[game] <= MAX_SCORE
         else:
-            outcome = np.float64(first[game])
-            margin = 2 * outcome - 1
-            valid = margin * margin == abs(margin)
-        if a == b or not valid:
-            return game
-        before_a = rule.initial if np.isnan(ratings[a]) else ratings[a]
-        before_b = rule.initial if np.isnan(ratings[b]) else ratings[b]
-        gain = home_gain(rule, before_a, before_b, neutral[game], outcome, margin)
-        ratings[a], ratings[b] = before_a + gain, before_b - gain
+            play.outcome, play.margin = first[game], 2.0 * first[game] - 1
+            valid = play.margin * play.margin == abs(play.margin)
+        play.home, play.away, play.neutral = home[game], away[game], neutral[game]
+        if play.home == play.away or not valid:
+            return start + i
     return -1

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any, Self
 
@@ -11,24 +11,29 @@ import numpy as np
 import orjson
 import polars as pl
 
-from rankwire.decoding import decode_at
-from rankwire.encoding import game_events
+from rankwire.columns.names import ABSENT
+from rankwire.columns.times import parse_time
 from rankwire.errors import RankwireError, unknown
-from rankwire.events import GameEvent, LeagueEvent, Stamp, TeamEvent
-from rankwire.forecasts import Forecast, Forecaster, tuning
-from rankwire.forecasts.backtest import Selection, backtest
-from rankwire.library.intake import add_reading, read_games
-from rankwire.ratings.elo import gains
-from rankwire.ratings.games import FINAL, STATUSES, Batch
+from rankwire.forecasts import tuning
+from rankwire.forecasts.backtest import backtest
+from rankwire.forecasts.forecaster import Forecast, Forecaster
+from rankwire.forecasts.selection import Selection
+from rankwire.league.events import GameEvent, LeagueEvent, Stamp, TeamEvent
+from rankwire.league.games import Batch
+from rankwire.library.intake import add_games
+from rankwire.ratings.edits import corrected
 from rankwire.ratings.league import League
-from rankwire.ratings.names import ABSENT
-from rankwire.ratings.ranking import Method, Ranking, rank
+from rankwire.ratings.queries import TeamHistory, game_number
+from rankwire.ratings.ranking import Ranking, rank, unsorted
 from rankwire.readers import ReadOptions
+from rankwire.readers.tables.cells import LINEUPS
 from rankwire.settings import Settings, flatten, resolve
-from rankwire.times import parse_time
+from rankwire.wire.decoding import decode_at
+from rankwire.wire.encoding import game_events
 
 Time = str | date | None
-_OUTCOME_FIELDS = {"home_score", "away_score", "result"}
+Side = str | int | Iterable[str | int]
+"""A team, or a line-up."""
 _COLUMN_TYPES = {"rank": pl.Int64, "team": pl.String, "name": pl.String, "status": pl.String}
 
 
@@ -37,9 +42,12 @@ class BadRowsWarning(UserWarning):
 
 
 def rate(
-    games: Any = None, *, preset: str | None = None, settings: Mapping[str, Any] | None = None,
+    games: Any = None,
+    *,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
     **options: Any,
-) -> "Ratings":  # fmt: skip
+) -> "Ratings":
     """Rate games. `games` and `options` are as for `Ratings.add`; `settings` may be dotted."""
     ratings = Ratings(preset, settings)
     if games is not None:
@@ -61,7 +69,7 @@ class Ratings:
         self.configure(preset, settings)
 
     def __repr__(self) -> str:
-        teams = np.count_nonzero(self._league.elo.teams["games"])
+        teams = np.count_nonzero(self._league.now.teams["games"])
         return f"<Ratings of {teams:,} teams from {len(self._league.plays):,} games>"
 
     @property
@@ -90,14 +98,14 @@ class Ratings:
         """
         for name in options.keys() - ReadOptions.__dataclass_fields__.keys():
             raise unknown("option", name, ReadOptions.__dataclass_fields__)
-        reading = read_games(games, ReadOptions(**options), self._league.ledger.teams)
+        version = self._league.version
+        reading = add_games(games, ReadOptions(**options), self._league)
         problems = "\n".join(map(str, reading.problems))
-        if problems and not any(map(len, reading.batches)):
+        if problems and self._league.version == version:
             raise RankwireError(problems)
         if problems:
             warnings.warn(problems, BadRowsWarning, stacklevel=2)
         self.notices = reading.summaries + reading.notices
-        add_reading(reading, self._league)
         return self
 
     def correct(self, game_id: str | int, **fields: Any) -> Self:
@@ -107,54 +115,44 @@ class Ratings:
         """
         for name in fields.keys() - set(GameEvent.__struct_fields__[2:]):
             raise unknown("field", name, GameEvent.__struct_fields__[2:])
-        event = self.game(game_id)
-        settled = STATUSES.index(event.get("status", "final")) >= FINAL
-        if fields.keys() & _OUTCOME_FIELDS:
-            lead = event.get("home_score", 0) - event.get("away_score", 0)
-            won = "home" if lead > 0 else "away"
-            if lead and fields.get("result") not in (None, won):
-                event |= {"home_score": None, "away_score": None}
-            event |= {"result": None, "status": None}
-        if settled and fields.get("status") in STATUSES[:FINAL]:
-            event["revision"] = event.get("revision", 0) + 1  # Or the settled one would win.
-        return self._send(event | fields)
+        return self._send(corrected(self.game(game_id), fields, self.settings.low_score_wins))
 
     def void(self, game_id: str | int) -> Self:
         """Take a game out of the ratings."""
         return self.correct(game_id, status="void")
 
     def set_team(self, team: str | int, **fields: Any) -> Self:
-        """Set a team's `name` or `aliases`, or its `group` or `rating`, from a `season` on."""
+        """Set `name`, `aliases` or `hidden`; or `group` or `rating`, from a `season` on."""
         for name in fields.keys() - set(TeamEvent.__struct_fields__[2:]):
             raise unknown("field", name, TeamEvent.__struct_fields__[2:])
         return self._send({"type": "team", "team": team, **fields})
 
     def game(self, game_id: str | int) -> dict[str, Any]:
         """A game's fields, without those at their default."""
-        ledger = self._league.ledger
-        if (number := ledger.ids.number(str(game_id))) == ABSENT:
-            raise unknown("game", str(game_id), ledger.ids.texts.slice(0, 10_000).tolist())
-        [event] = game_events(self._league.id, ledger.games.take(np.array([number])))
+        games = self._league.ledger.games([game_number(self._league, game_id)])
+        event: dict[str, Any] = msgspec.to_builtins(game_events(self._league.id, games)[0])
         del event["league"]
         return event
 
-    def ratings(self, method: Method = "elo", before: Time = None) -> dict[str, float]:
-        """Each team's rating by its id, in the order of the ranking."""
-        ranking = self._rank(method, before)
-        teams = ranking.ids.take(ranking.teams).tolist()
-        return dict(zip(teams, ranking.columns["rating"].tolist(), strict=True))
+    def ratings(self, method: str | None = None, before: Time = None) -> dict[str, float]:
+        """Each team's rating by its id, in the order of the ranking.
 
-    def ranking(self, method: Method = "elo", before: Time = None) -> dict[str, Any]:
+        The default `method`, here and below, is the first in the setting `methods`.
+        """
+        time = None if before is None else parse_time(before)
+        return unsorted(self._league, method, time, details=False).sorted().ratings()
+
+    def ranking(self, method: str | None = None, before: Time = None) -> dict[str, Any]:
         """The ranking document, as the gateway serves it."""
         return self._rank(method, before).document()
 
-    def to_polars(self, method: Method = "elo", before: Time = None) -> pl.DataFrame:
+    def to_polars(self, method: str | None = None, before: Time = None) -> pl.DataFrame:
         """The ranking, a row for each team."""
         ranking = self._rank(method, before)
         floats = {name: pl.Float64 for name, c in ranking.columns.items() if c.dtype.kind == "f"}
         return pl.DataFrame(ranking.table(), schema_overrides=_COLUMN_TYPES | floats)
 
-    def to_pandas(self, method: Method = "elo", before: Time = None) -> Any:
+    def to_pandas(self, method: str | None = None, before: Time = None) -> Any:
         """The ranking as a pandas DataFrame. Needs pandas."""
         import pandas as pd
 
@@ -163,38 +161,35 @@ class Ratings:
         return pd.DataFrame(columns).astype({"rank": "Int64"})
 
     def history(self, team: str | int) -> pl.DataFrame:
-        """A team's rated games in the order of play, with its Elo before and after each."""
-        league, number = self._league, self._league.team(team)
-        plays = league.plays[(league.plays["home"] == number) | (league.plays["away"] == number)]
-        rows, at_home = league.ledger.rows.take(plays["game"]), plays["home"] == number
+        """A team's rated games in the order of play, with its ratings before and after each.
 
-        def ours(table: Any, home: str, away: str) -> Any:
-            return np.where(at_home, table[home], table[away])
-
-        sign, before = np.where(at_home, 1, -1), ours(plays, "home_before", "away_before")
-        results = np.array(["loss", "draw", "win"])[
-            1 + sign * (2 * plays["outcome"] - 1).astype(int)
-        ]
-        opponents = league.ledger.teams.texts.take(ours(plays, "away", "home"))
+        `opponent` is null where the game had more than one.
+        """
+        league = self._league
+        games = TeamHistory.of(league, league.team(team))
+        view, scores, opponents = games.view, games.view.scores(), games.opponents
+        is_named = (opponents != ABSENT) & ~league.is_hidden(opponents)
+        names = pl.Series(
+            league.ledger.teams.texts.take(opponents * is_named).tolist(), dtype=pl.String
+        )
         columns = {
-            "game_id": pl.Series(
-                league.ledger.ids.texts.take(plays["game"]).tolist(), dtype=pl.String
-            ),
-            "played_at": pl.Series(plays["played_at"]).cast(pl.Datetime("us", "UTC")),
-            "opponent": pl.Series(opponents.tolist(), dtype=pl.String),
-            "venue": np.where(plays["neutral"], "neutral", np.where(at_home, "home", "away")),
-            "score": ours(rows, "home_score", "away_score"),
-            "opponent_score": ours(rows, "away_score", "home_score"),
-            "result": results,
-            "elo_before": before,
-            "elo_after": before + sign * gains(plays, league.elo.rules),
+            "game_id": pl.Series(view.ids(), dtype=pl.String),
+            "played_at": pl.Series(view.plays["played_at"]).cast(pl.Datetime("us", "UTC")),
+            "opponent": names.set(pl.Series(~is_named), None),
+            "venue": games.venues,
+            "score": scores[games.side],
+            "opponent_score": games.of_rival(scores),
+            "result": games.outcomes,
         }
-        return pl.DataFrame(columns, nan_to_null=True)
+        for method in league.now.sequential():
+            for when, ratings in zip(("before", "after"), view.ratings(method.name), strict=True):
+                columns[f"{method.name}_{when}"] = ratings[games.seat]
+        return pl.DataFrame(columns, nan_to_null=True).reverse()
 
     def forecast(
         self,
-        home: str | int,
-        away: str | int,
+        home: Side,
+        away: Side,
         *,
         neutral: bool = False,
         season: int | None = None,
@@ -206,28 +201,40 @@ class Ratings:
         """
         if neutral not in (True, False):
             raise RankwireError(f"neutral is {neutral!r:.80}; it must be True or False.")
-        teams = self._league.team(home), self._league.team(away)
+        teams = self._lineup(home), self._lineup(away)
         key = self._league.version, None if before is None else parse_time(before)
         if key not in self._forecasters:
             self._forecasters = {key: Forecaster(self._league, key[1])}
         return self._forecasters[key].forecast(*teams, neutral, season)
 
     def backtest(
-        self, *, start: Time = None, before: Time = None, stages: Sequence[str] = (),
+        self,
+        *,
+        start: Time = None,
+        before: Time = None,
+        stages: Sequence[str] = (),
         freeze: bool = False,
-    ) -> dict[str, Any]:  # fmt: skip
+    ) -> dict[str, Any]:
         """The scores that `rankwire backtest --format json` prints."""
         return backtest(self._league, Selection.of(start, before, stages, freeze)).document()
 
     def tune(
-        self, *, start: Time = None, before: Time = None, stages: Sequence[str] = (),
-        freeze: bool = False, hold_out: float = 0.2,
-    ) -> dict[str, Any]:  # fmt: skip
+        self,
+        *,
+        start: Time = None,
+        before: Time = None,
+        stages: Sequence[str] = (),
+        freeze: bool = False,
+        hold_out: float = 0.2,
+    ) -> dict[str, Any]:
         """What `rankwire tune --format json` prints. Pass its `settings` to `configure`."""
         found = tuning.tune(self._league, Selection.of(start, before, stages, freeze), hold_out)
         return dict(msgspec.to_builtins(found))
 
-    def _rank(self, method: Method, before: Time) -> Ranking:
+    def _lineup(self, side: Any) -> list[int]:
+        return list(map(self._league.team, side if isinstance(side, LINEUPS) else [side]))
+
+    def _rank(self, method: str | None, before: Time) -> Ranking:
         return rank(self._league, method, None if before is None else parse_time(before))
 
     def _send(self, event: dict[str, Any]) -> Self:

@@ -1,1 +1,1 @@
-"""The rating core: arrays in, arrays out, no I/O."""
+"""A league with its settings and methods: events in, and rankings and answers out. No I/O."""

@@ -1,23 +1,31 @@
 """A league: events in, in any order and any number of times; ratings out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from rankwire.errors import unknown
-from rankwire.events import DeleteEvent, Directive, LeagueEvent, Stamp, TeamEvent, team_id
-from rankwire.ratings import plays
-from rankwire.ratings.arrays import Bytes, Floats, Numbers, Rows, with_room
-from rankwire.ratings.elo import Elo
-from rankwire.ratings.games import NO_TEXTS, Batch, Games
-from rankwire.ratings.ledger import APPLIED, CORRECTED, REPEAT, STALE, Ledger, Moves, later
-from rankwire.ratings.names import ABSENT
-from rankwire.ratings.roster import Roster
-from rankwire.ratings.texts import SORT_KEY, Texts
+from rankwire.columns.arrays import Bools, Bytes, Floats, Ints, Numbers, Rows, join_rows
+from rankwire.columns.names import ABSENT
+from rankwire.columns.texts import NO_TEXTS, SORT_KEY, Texts
+from rankwire.errors import RankwireError, unknown
+from rankwire.ids import team_id
+from rankwire.league.contests import NO_CONTESTS
+from rankwire.league.events import DeleteEvent, Directive, LeagueEvent, Stamp, TeamEvent
+from rankwire.league.games import Batch, DistinctGames, Games
+from rankwire.league.history import History
+from rankwire.league.ledger import APPLIED, CORRECTED, REPEAT, STALE, Ledger, Moves, later
+from rankwire.league.order import OrderOfPlay
+from rankwire.league.plays import PlayRules, season_starts
+from rankwire.league.roster import NO_ASSIGNMENTS, Roster
+from rankwire.ratings.changes import Announcer, Changes
+from rankwire.ratings.moment import Moment
 from rankwire.settings import Settings, resolve
 
 _SUGGESTIONS_AMONG = 20_000
+"""Looking for a near name among more teams than this would take too long."""
+_DEFAULTS = Settings()
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,41 +48,53 @@ class Applied:
 
 
 class League:
-    """The ratings are a pure function of the set of stamped events that have been applied."""
+    """The ratings are a pure function of the set of stamped events that have been applied.
+
+    For one thread at a time, even to read: ratings are worked out when they are first asked for.
+    """
 
     def __init__(self, league: str = "league") -> None:
         self.id = league
         self.version = 0
+        self.deleted: Stamp | None = None
+        """The stamp of the latest delete."""
         self._clock = 0
-        self._deleted: Stamp | None = None
-        self._dropped: list[str] = []
+        self._announcer = Announcer()
         self._clear()
 
     def _clear(self) -> None:
         self.ledger = Ledger()
         self.roster = Roster()
-        self.settings = Settings()
-        self.elo = Elo(self.settings.elo)
-        self.canonical: Numbers = np.empty(0, np.int32)
+        self.order = OrderOfPlay()
+        self.settings = _DEFAULTS
+        self.rules = PlayRules()
+        self.hidden: Bools = np.empty(0, np.bool_)
+        """By team number. Past the end, no team is hidden."""
+        self._assignments = NO_ASSIGNMENTS
         self._configured: tuple[Stamp, LeagueEvent] | None = None
-        self._plays = np.empty(0, plays.PLAY)
-        self._played = 0
         self._outdated: set[str] = set()
+        """The settings and the team fields that have changed since the last `settle`."""
+        self.now = Moment(self._history(), self.settings)
+        self._past: Moment | None = None
+
+    @property
+    def history(self) -> History:
+        return self.now.history
 
     @property
     def plays(self) -> Rows:
         """PLAY rows in the order of play. The next batch may change them in place."""
-        return self._plays[: self._played]
-
-    @property
-    def deleted(self) -> Stamp | None:
-        """The stamp of the latest delete."""
-        return self._deleted
+        return self.order.plays
 
     @property
     def exists(self) -> bool:
         """False until the first event, and again after a delete."""
         return bool(len(self.ledger) or len(self.roster) or self._configured)
+
+    @property
+    def rated_teams(self) -> int:
+        """How many teams had a rating to show at the last call of `changes`."""
+        return self._announcer.count
 
     def add(self, batch: Batch) -> Applied:
         """Apply events that come from no log, as later than all before. Restamps `batch`."""
@@ -84,8 +104,24 @@ class League:
         stamped = [(Stamp(self._clock, at.position), event) for at, event in batch.directives]
         return self.apply(Batch(batch.games, stamped))
 
+    def start_with(self, games: DistinctGames, directives: list[tuple[Stamp, Directive]]) -> None:
+        """As `add`, for a league that has no team yet. The ledger is built only if it is needed."""
+        self.ledger.teams.add(games.teams)
+        self.ledger.stages.add(games.stages)
+        self.add(Batch(directives=directives))
+        stamp, count = self._clock, self.order.start_with(games, self.rules)
+
+        def stamped() -> Games:
+            whole = games.whole()
+            whole.rows["appended"] = stamp
+            return whole
+
+        self.ledger.postpone(count, stamped)
+        self.version += count
+        self.now.history = self._history()
+
     def apply(self, batch: Batch) -> Applied:
-        """Take in a batch and bring the ratings up to date."""
+        """Take in a batch and bring the order of play up to date."""
         applied = self.merge(batch)
         self.settle()
         return applied
@@ -94,110 +130,165 @@ class League:
         """Take a batch into the ledger. Call `settle` after the last."""
         deletes = [stamp for stamp, event in batch.directives if isinstance(event, DeleteEvent)]
         cleared = bool(deletes) and self._delete(max(deletes))
-        ledger, games = self.ledger, batch.games
-        names = (ledger.ids, ledger.teams, ledger.stages)
-        known = [len(each) for each in names]
+        ledger, games, added = self.ledger, batch.games, Games()
+        known = len(ledger.teams), len(ledger.stages)
 
         outcomes = np.full(len(batch), STALE, np.uint8)
-        live: slice | Rows = slice(len(games))
-        if self._deleted:
-            # A resent event may bear the delete's own stamp, and then counts as just after it.
-            appended, position = self._deleted
-            live = np.flatnonzero(later(games.rows, appended, position - 1))
-            games = games.take(live)
-        rows = ledger.number(games)
-        outcomes[live] = ledger.merge(rows)
+        if len(games):
+            live: slice | Rows = slice(len(games))
+            if self.deleted:
+                # A resent event may bear the delete's own stamp, and then counts as just after it.
+                appended, position = self.deleted
+                live = np.flatnonzero(later(games.rows, appended, position - 1))
+                games = games.take(live)
+            ids = len(ledger.ids)
+            rows = ledger.number(games)
+            outcomes[live] = ledger.merge(rows)
+            contests = ledger.contests if games.contests.size else NO_CONTESTS
+            added = Games(rows, ledger.ids.since(ids), contests=contests)
         if batch.directives:
             teams = [event for _, event in batch.directives if isinstance(event, TeamEvent)]
             ledger.teams.add(Texts.of([t for e in teams for t in (e.team, *(e.aliases or ()))]))
             outcomes[len(batch.games) :] = [self._direct(*each) for each in batch.directives]
 
-        added = (each.texts.slice(n, len(each)) for each, n in zip(names, known, strict=True))
-        chunk = None if cleared else Chunk(Games(rows, *added), batch.directives)
-        return Applied(outcomes, chunk)
+        strings = added.ids, ledger.teams.since(known[0]), ledger.stages.since(known[1])
+        chunk = Chunk(Games(added.rows, *strings, added.contests), batch.directives)
+        return Applied(outcomes, None if cleared else chunk)
 
     def restore(self, chunk: Chunk) -> Numbers:
         """Repeat a `merge` of another copy of this league. Return the games that it changed."""
-        self.ledger.ids.add(chunk.games.ids)
-        self.ledger.teams.add(chunk.games.teams)
-        self.ledger.stages.add(chunk.games.stages)
-        outcomes = self.ledger.merge(chunk.games.rows)
+        games = chunk.games
+        self.ledger.ids.add(games.ids)
+        self.ledger.teams.add(games.teams)
+        self.ledger.stages.add(games.stages)
+        if games.contests.size:
+            self.ledger.adopt(games.rows, *games.own_contests())
+        outcomes = self.ledger.merge(games.rows)
         for stamp, event in chunk.directives:
             if isinstance(event, DeleteEvent):
-                self._deleted = max(stamp, self._deleted or stamp)
+                self.deleted = max(stamp, self.deleted or stamp)
             self._direct(stamp, event)
-        changed: Numbers = chunk.games.rows["game"][outcomes <= CORRECTED]
+        changed: Numbers = games.rows["game"][outcomes <= CORRECTED]
         return changed
 
     def snapshot(self, size: int) -> Iterator[Chunk]:
         """The whole league, as chunks of at most `size` rows, teams or directives."""
-        games, directives, shadowed = self.ledger.games, self.directives(), self.ledger.shadowed()
-        for start in range(0, max(len(games.teams), len(games.stages), len(directives), 1), size):
-            teams, stages = (_part(texts, start, size) for texts in (games.teams, games.stages))
+        ledger, directives, runners_up = self.ledger, self.directives(), self.ledger.runners_up()
+        for start in range(0, max(len(ledger.teams), len(ledger.stages), len(directives), 1), size):
+            teams, stages = (
+                _part(names.texts, start, size) for names in (ledger.teams, ledger.stages)
+            )
             yield Chunk(Games(teams=teams, stages=stages), directives[start : start + size])
-        for start in range(0, len(games), size):
-            yield Chunk(Games(games.rows[start : start + size], _part(games.ids, start, size)), [])
-        for start in range(0, len(shadowed), size):
-            yield Chunk(Games(shadowed[start : start + size]), [])
+        for start in range(0, len(ledger), size):
+            rows, ids = ledger.rows[start : start + size], _part(ledger.ids.texts, start, size)
+            yield Chunk(Games(rows, ids, contests=ledger.contests), [])
+        for start in range(0, len(runners_up), size):
+            yield Chunk(Games(runners_up[start : start + size], contests=ledger.contests), [])
 
     def directives(self) -> list[tuple[Stamp, Directive]]:
         """The events other than games that still count, earliest first."""
         events: list[tuple[Stamp, Directive]] = list(self.roster.events(self.id))
         if self._configured:
             events.append(self._configured)
-        if self._deleted:
-            events.append((self._deleted, DeleteEvent(self.id)))
+        if self.deleted:
+            events.append((self.deleted, DeleteEvent(self.id)))
         return sorted(events, key=lambda each: (each[0], not isinstance(each[1], DeleteEvent)))
 
     def settle(self) -> int:
-        """Rewind to the earliest game touched and fold forward. Return how many were folded."""
-        moves = self.ledger.take_moves()
+        """Put what was merged into the order of play. Return how many plays must be rated anew."""
+        moves, played = self.ledger.take_moves(), len(self.plays)
         if self._outdated - {"name", "team"}:
             moves = self._follow_directives(moves)
+        first = played
         if moves:
-            rows, ids = self.ledger.rows, self.ledger.ids.texts
-            first, keys = plays.plan(
-                self.plays, rows, moves.games, moves.vacated, self.canonical, ids.data, ids.starts
-            )
-            self.elo.rewind(self._plays, first)
-            self._plays = with_room(self._plays, self._played, self._played + len(keys))
-            self._played = plays.splice(
-                self._plays, self._played, first, keys, rows, moves.games, self.canonical,
-                plays.season_starts(self.settings.season_start), ids.data, ids.starts,
-            )  # fmt: skip
-        return self.elo.fold(self.plays, len(self.ledger.teams))
+            self._weigh_stages()
+            plan = self.order.plan(self.ledger, moves, self.rules)
+            self._rewind(first := plan.first)
+            self.order.carry_out(plan, self.ledger, self.rules)
+        self.ledger.drop_unused_contests()
+        self.now.history = self._history()
+        return max(0, min(played, len(self.plays)) - first)
 
-    def changes(self) -> tuple[Texts, Floats]:
-        """The teams whose Elo differs from the last call's; NaN for one that has no game now."""
-        numbers, ratings = self.elo.changes()
-        teams = self.ledger.teams.texts.take(numbers)
-        if self._dropped:
-            merged = dict.fromkeys(self._dropped, np.nan)
-            merged.update(zip(teams.tolist(), ratings.tolist(), strict=True))
-            teams, ratings = Texts.of(list(merged)), np.array(list(merged.values()))
-            self._dropped = []
-        return teams, ratings
+    def changes(self) -> Changes:
+        """The teams whose sequential ratings differ from the last call's."""
+        methods = self.now.sequential()
+        for method in methods:  # Whoever follows changes has a live league, where corrections come.
+            method.catch_up(self.history, remember=True)
+        return self._announcer.changes(self.history, methods, self.hidden)
+
+    def listed_ratings(self, method: str) -> tuple[Ints, Floats]:
+        """The teams that have a rating to show under a sequential method, and those ratings."""
+        ratings = self.now.method(method).rate(self.history).rating
+        teams = np.flatnonzero(~np.isnan(ratings))
+        teams = teams[~self.is_hidden(teams)]
+        return teams, ratings[teams]
 
     def team(self, team: str | int) -> int:
-        """The number of the team that `team` counts for. Raises NotFoundError with a near name."""
-        name = team_id(team)
-        number = self.ledger.teams.number(name)
-        if number == ABSENT or not name:
-            known = _part(self.ledger.teams.texts, 0, _SUGGESTIONS_AMONG).tolist()
-            raise unknown("team", name, known)
-        return int(self.canonical[number]) if number < len(self.canonical) else number
+        """The number of the team that an id, an alias or a shown name stands for.
 
-    def before(self, time: int | None) -> tuple[Rows, Elo]:
-        """The plays before `time`, and Elo as it stood after them."""
-        if time is None or not len(self.plays) or time > self.plays["played_at"][-1]:
-            return self.plays, self.elo
-        earlier = self.plays[: np.searchsorted(self.plays["played_at"], time)]
-        elo = Elo(self.settings.elo, self.elo.decrees)
-        elo.fold(earlier, len(self.ledger.teams))  # It writes into `earlier` what is already there.
-        return earlier, elo
+        Raises NotFoundError, with the nearest name.
+        """
+        name = team_id(team)
+        number = self.ledger.teams.number(name) if name else ABSENT
+        if number == ABSENT:
+            number = self._named(name)
+        if 0 <= number < len(self.rules.canonical):
+            number = int(self.rules.canonical[number])
+        if number == ABSENT or self.is_hidden(number):
+            raise unknown("team", name, self._known_names())
+        return number
+
+    def aliases_of(self, team: int) -> Ints:
+        """The numbers of all the ids whose games count for this team, its own among them."""
+        return np.union1d(team, np.flatnonzero(self.rules.canonical == team))
+
+    def is_hidden(self, teams: Any) -> Any:
+        """Whether a team, or each of an array of teams, is hidden."""
+        if not len(self.hidden):
+            return np.zeros(np.shape(teams), np.bool_)
+        return (teams >= 0) & (teams < len(self.hidden)) & self.hidden.take(teams, mode="clip")
+
+    def before(self, time: int | None, *, own: bool = False) -> Moment:
+        """The league as it stood before `time`. Unless it is the caller's `own`, the next call may
+        move it on.
+        """
+        history = self.history.until(self.history.place_at(time))
+        if len(history) == len(self.history):
+            return self.now
+        if own:
+            return Moment(history, self.settings)
+        if not self._past or len(self._past.history) > len(history):
+            self._past = Moment(history, self.settings)
+        self._past.history = history
+        return self._past
+
+    def _named(self, name: str) -> int:
+        """The team that is shown under this name, or ABSENT. Raises if several are."""
+        named = {team: self.ledger.teams.number(team) for team in self.roster.called(name)}
+        named = {team: number for team, number in named.items() if not self.is_hidden(number)}
+        if len(named) > 1:
+            ids = ", ".join(f'"{team}"' for team in sorted(named)[:10])
+            raise RankwireError(f'Several teams are called "{name}". Give one of the ids {ids}.')
+        return next(iter(named.values()), ABSENT)
+
+    def _known_names(self) -> list[str]:
+        teams = np.arange(min(len(self.ledger.teams), _SUGGESTIONS_AMONG))
+        ids = self.ledger.teams.texts.take(teams[~self.is_hidden(teams)]).tolist()
+        return [*ids, *map(self.roster.name, ids)]
+
+    def _history(self) -> History:
+        order, ledger = self.order, self.ledger
+        teams = ledger.teams.texts
+        return History(order.plays, teams, order.contests, order.seasons, self._assignments, ledger)
+
+    def _rewind(self, place: int) -> None:
+        self.now.rewind(place)
+        self._announcer.rewind(self.history, place)
+        if self._past and place < len(self._past.history):
+            self._past = None
 
     def _direct(self, stamp: Stamp, event: Directive) -> int:
-        if self._deleted and stamp < self._deleted:
+        if self.deleted and stamp < self.deleted:
             return STALE
         if isinstance(event, TeamEvent):
             changed, overridden = self.roster.merge(stamp, event)
@@ -214,33 +305,51 @@ class League:
         return APPLIED
 
     def _follow_directives(self, moves: Moves | None) -> Moves | None:
-        """Restart Elo, and the order of play too if its teams or seasons changed."""
+        """Start the methods again if need be, and the order of play too if its rules changed."""
         outdated, self._outdated = self._outdated, set()
-        settings, canonical = self.settings, self.canonical
+        settings, rules, teams = self.settings, self.rules, self.ledger.teams
         if self._configured and "settings" in outdated:
             self.settings = resolve(self._configured[1].preset, self._configured[1].settings)
-        if "aliases" in outdated:
-            self.canonical = self.roster.canonical(self.ledger.teams)
-        self.elo.restart(self.settings.elo, self.roster.decrees(self.ledger.teams))
-        same_seasons = settings.season_start == self.settings.season_start
-        if same_seasons and np.array_equal(canonical, self.canonical):
+        canonical = self.roster.canonical(teams) if "aliases" in outdated else rules.canonical
+        self.hidden = self.roster.hidden(teams, canonical)
+        self._announcer.doubt_everyone()
+        same_plays = np.array_equal(canonical, rules.canonical) and all(
+            getattr(settings, name) == getattr(self.settings, name)
+            for name in ("season_start", "stage_weights", "low_score_wins")
+        )
+        if not same_plays or settings != self.settings or outdated & {"group", "rating"}:
+            self._assignments = self.roster.assignments(teams)
+            self.now, self._past = Moment(self._history(), self.settings), None
+        if same_plays:
             return moves
-        self._played = 0
-        return Moves(np.arange(len(self.ledger), dtype=np.int32), np.empty(0, SORT_KEY))
+        starts = season_starts(self.settings.season_start)
+        self.rules = PlayRules(canonical, starts, low_score_wins=self.settings.low_score_wins)
+        self._weigh_stages()
+        self._announcer.rewind(self.history, 0)
+        self.order = OrderOfPlay()
+        everything = np.arange(len(self.ledger), dtype=np.int32)
+        return Moves(everything, np.empty(0, SORT_KEY)) if len(everything) else None
+
+    def _weigh_stages(self) -> None:
+        weights, known = self.settings.stage_weights, self.rules.stage_weights
+        if weights and len(known) < len(self.ledger.stages):
+            new = [
+                weights.get(stage, 1.0) for stage in self.ledger.stages.since(len(known)).tolist()
+            ]
+            self.rules = self.rules._replace(stage_weights=np.append(known, new))
 
     def _delete(self, stamp: Stamp) -> bool:
         """Keep only what is stamped after `stamp`. Return False if that was already so."""
-        if self._deleted and stamp <= self._deleted:
+        if self.deleted and stamp <= self.deleted:
             return False
-        games = self.ledger.games
-        parts = (games.rows, self.ledger.shadowed())
-        rows = np.concatenate([part[later(part, *stamp)] for part in parts])
+        ledger = self.ledger
+        parts = ledger.rows[later(ledger.rows, *stamp)], ledger.runners_up()
+        games = ledger.as_games(join_rows([part[later(part, *stamp)] for part in parts]))
         directives = [each for each in self.directives() if each[0] > stamp]
-        reported = np.flatnonzero(~np.isnan(self.elo.teams["reported"]))
-        self._dropped += games.teams.take(reported).tolist()
-        self._deleted = stamp
+        self._announcer = self._announcer.after_delete(games.teams)
+        self.deleted = stamp
         self._clear()
-        self.merge(Batch(replace(games, rows=rows), directives))
+        self.merge(Batch(games, directives))
         return True
 
 

@@ -1,25 +1,25 @@
 """A league's ratings put in order, and the ranking document that shows them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 
-from rankwire.errors import unknown
-from rankwire.ratings import massey
-from rankwire.ratings.arrays import Floats, Ints, Rows
-from rankwire.ratings.elo import Elo
+from rankwire.columns.arrays import Bytes, Floats, Ints, Rows, copy_rows
+from rankwire.columns.texts import SORT_KEY, Texts
+from rankwire.columns.times import DAY
+from rankwire.errors import UnsupportedError
+from rankwire.league.records import tally
+from rankwire.league.roster import Roster
+from rankwire.methods.protocols import Effort, Rated
 from rankwire.ratings.league import League
-from rankwire.ratings.roster import Roster
-from rankwire.ratings.texts import SORT_KEY, Texts
-from rankwire.settings import Settings
-from rankwire.times import DAY
+from rankwire.ratings.moment import Moment
 
-Method = Literal["elo", "massey"]
-METHODS: tuple[Method, ...] = get_args(Method)
 _STATUSES = np.array(["ranked", "provisional", "inactive"])
 _RANKED, _PROVISIONAL, _INACTIVE = range(3)
 _MOST_MIN_GAMES = 10
+"""Unless `min_games` is set, a team with this many games is never provisional."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Ranking:
     """One method's table at one version. Later events leave it as it is, display names aside."""
 
     league: str
-    method: Method
+    method: str
     version: int
     teams: Ints
     """Team numbers in the table's order. Each array here is in that order."""
@@ -38,8 +38,10 @@ class Ranking:
     ids: Texts
     roster: Roster
     facts: dict[str, Any] = field(default_factory=dict)
-    """What the document says of the whole league, such as Massey's fitted home advantage."""
-    fit: massey.Fit | None = None
+    """What the document says of the whole league, such as a fitted home advantage."""
+    effort: Effort | None = None
+    total: int = 0
+    """How many teams the whole ranking lists. This one may hold only the top."""
 
     def __len__(self) -> int:
         return len(self.teams)
@@ -59,6 +61,12 @@ class Ranking:
             table[name] = values.tolist()
         return table
 
+    def ratings(self) -> dict[str, float]:
+        """Each team's rating by its id, in the ranking's order."""
+        return dict(
+            zip(self.ids.take(self.teams).tolist(), self.columns["rating"].tolist(), strict=True)
+        )
+
     def entries(self, places: slice | Ints = slice(None)) -> list[dict[str, Any]]:
         table = self.table(places)
         return [dict(zip(table, row, strict=False)) for row in zip(*table.values(), strict=True)]
@@ -68,7 +76,7 @@ class Ranking:
             "league": self.league,
             "method": self.method,
             "version": self.version,
-            "total": len(self),
+            "total": self.total,
             **self.facts,
             "rankings": self.entries(slice(offset, None if limit is None else offset + limit)),
         }
@@ -83,90 +91,118 @@ class Ranking:
         return max(0, min(place - limit // 2, len(self) - limit))
 
 
-def rank(league: League, method: Method = "elo", before: int | None = None) -> Ranking:
-    """Rank the league on the games before `before`. Raises if Massey does not converge."""
-    if method not in METHODS:
-        raise unknown("method", str(method), METHODS)
-    plays, elo = league.before(before)
-    ids, settings, count = league.ledger.teams.texts, league.settings, len(elo.teams)
-    fit, facts, extras = None, {}, {}
-    if method == "elo":
-        rating, games, wins, draws = (elo.teams[n] for n in ("rating", "games", "wins", "draws"))
-    else:
-        fit = massey.fit(plays, count, settings.massey, league.ledger.rows)
-        rating, (games, wins, draws) = fit.rating, _tally(plays[fit.start :], count)
-        facts = {"home_advantage": fit.home_advantage}
-        extras = {"component": _components(fit.component, games, ids), **fit.details}
+@dataclass(frozen=True)
+class Unsorted:
+    """All that a ranking needs from its league. The league may change while it is put in order."""
 
-    teams = np.flatnonzero(games)
-    status = _statuses(plays, elo, teams, games[teams], settings)
-    apart = fit is not None and settings.massey.ridge == 0
-    section = (extras["component"][teams] if apart else 0) + (status != _RANKED) * (count + 1)
-    keys = _sorted(ids, teams, section, _descending(rating[teams]))
-    order = np.ascontiguousarray(keys["text"])
-    statuses = np.empty(count, np.uint8)
-    statuses[teams] = status
+    league: str
+    method: str
+    version: int
+    rating: Floats
+    records: Rows
+    statuses: Bytes
+    """By team number. Only those of the `listed` teams mean anything."""
+    listed: Ints
+    details: Mapping[str, Any]
+    rated: Rated
+    ids: Texts
+    roster: Roster
 
-    columns = {
-        "rating": rating[order] + 0.0,  # Never -0.0.
-        "games": games[order],
-        "wins": wins[order],
-        "draws": draws[order],
-        "losses": (games - wins - draws)[order],
-        "status": statuses[order],
-    } | {name: column[order] for name, column in extras.items()}
-    ranks = _ranks(keys) * (columns["status"] == _RANKED)
-    return Ranking(
-        league.id, method, league.version, order, ranks, columns, ids, league.roster, facts, fit
+    def sorted(self, top: int | None = None) -> Ranking:
+        """The ranking or, at less cost, only its `top` entries."""
+        teams, groups = self.listed, self.rated.groups
+        section = (0 if groups is None else groups[teams]) + (self.statuses[teams] != _RANKED) * (
+            len(self.rating) + 1
+        )
+        keys = np.empty(len(teams), SORT_KEY)
+        keys["major"], keys["minor"], keys["text"] = section, _descending(self.rating[teams]), teams
+        keys = self.ids.sort(_leading(keys, top), shorter_first=False)[:top]
+        order = np.ascontiguousarray(keys["text"])
+        games, wins, draws = (self.records[name][order] for name in ("games", "wins", "draws"))
+        columns = {
+            "rating": self.rating[order] + 0.0,  # Never -0.0.
+            "games": games,
+            "wins": wins,
+            "draws": draws,
+            "losses": games - wins - draws,
+            "status": self.statuses[order],
+        } | {name: column[order] for name, column in self.details.items()}
+        ranks = _ranks(keys) * (columns["status"] == _RANKED)
+        table = order, ranks, columns, self.ids, self.roster
+        whole = dict(self.rated.facts), self.rated.effort, len(teams)
+        return Ranking(self.league, self.method, self.version, *table, *whole)
+
+
+def rank(league: League, method: str | None = None, before: int | None = None) -> Ranking:
+    """Rank the league on the games before `before`, by default with its first method.
+
+    Raises NotFoundError for an unknown method, UnsupportedError or ConvergenceError.
+    """
+    return unsorted(league, method, before).sorted()
+
+
+def unsorted(
+    league: League, method: str | None = None, before: int | None = None, *, details: bool = True
+) -> Unsorted:
+    """The first half of `rank`. Without `details`, the method's further columns are left out."""
+    method, moment = league.settings.methods[0] if method is None else method, league.before(before)
+    history = moment.history
+    rated: Rated = moment.method(method).rate(history)
+    records = tally(history, rated.start) if rated.start else copy_rows(moment.teams)
+    statuses = _statuses(moment, records)
+    is_listed = records["games"] > 0
+    is_listed[: len(league.hidden)] &= ~league.hidden[: len(is_listed)]
+    columns = rated.details(is_listed & (statuses == _RANKED)) if details else {}
+    return Unsorted(
+        league.id,
+        method,
+        league.version,
+        rated.rating,
+        records,
+        statuses,
+        np.flatnonzero(is_listed),
+        columns,
+        rated,
+        history.teams,
+        league.roster,
     )
 
 
-def _tally(plays: Rows, count: int) -> tuple[Ints, Ints, Ints]:
-    """Each team's games, wins and draws."""
-    points = (2 * plays["outcome"]).astype(np.int64)
-    at_home = np.bincount(3 * plays["home"] + points, minlength=3 * count)
-    away = np.bincount(3 * plays["away"] + 2 - points, minlength=3 * count)
-    losses, draws, wins = (at_home + away).reshape(count, 3).T
-    return losses + draws + wins, wins, draws
+def refusal(league: League, method: str, error: UnsupportedError) -> dict[str, Any]:
+    """The document for subscribers to a method that does not take the league's games."""
+    head = {"league": league.id, "method": method, "version": league.version}
+    return head | {"total": 0, "problem": str(error), "rankings": []}
 
 
-def _statuses(plays: Rows, elo: Elo, teams: Ints, games: Ints, settings: Settings) -> Ints:
-    if not len(teams):
-        return teams
+def _statuses(moment: Moment, records: Rows) -> Bytes:
+    history, settings, games = moment.history, moment.settings, records["games"]
     least = settings.min_games
     if least is None:
-        least = min(_MOST_MIN_GAMES, games.sum() / len(games) / 4)
-    active_from = elo.last_season_start
-    if settings.inactive_days is not None:
-        times = plays["played_at"]
-        active_from = int(np.searchsorted(times, times[-1] - round(settings.inactive_days * DAY)))
-    inactive = elo.teams["last"][teams] < active_from
-    return np.where(inactive, _INACTIVE, np.where(games < least, _PROVISIONAL, _RANKED))
+        least = min(_MOST_MIN_GAMES, games.sum() / max(np.count_nonzero(games), 1) / 4)
+    if settings.inactive_days is None or not len(history):
+        active_from = [0, *history.season_starts][-2]  # The start of the season before this one.
+    else:
+        last_time = int(history.plays["played_at"][-1])
+        active_from = history.place_at(last_time - round(settings.inactive_days * DAY))
+    statuses: Bytes = (games < least).view(np.uint8) * np.uint8(_PROVISIONAL)
+    statuses[records["last"] < active_from] = _INACTIVE
+    return statuses
 
 
-def _components(labels: Any, games: Ints, ids: Texts) -> Ints:
-    """Number the components from 1: the largest first, then by smallest team id."""
-    teams = np.flatnonzero(games)
-    numbers = np.ones(len(games), np.int64)
-    sizes = np.bincount(labels[teams])
-    if np.count_nonzero(sizes) > 1:
-        in_order = labels[_sorted(ids, teams, -sizes[labels[teams]], 0)["text"]]
-        found, first_places = np.unique(in_order, return_index=True)
-        by_label = np.zeros(len(sizes), np.int64)
-        by_label[found[np.argsort(first_places)]] = np.arange(1, len(found) + 1)
-        numbers[teams] = by_label[labels[teams]]
-    return numbers
+def _leading(keys: Rows, top: int | None) -> Rows:
+    """Some of the keys, among which are the first `top`."""
+    if (
+        top is not None
+        and np.count_nonzero(first := keys["major"] == keys["major"].min(initial=2**62)) > top
+    ):
+        minors = keys["minor"][first]
+        keys = keys.take(np.flatnonzero(first & (keys["minor"] <= np.partition(minors, top)[top])))
+    return keys
 
 
 def _descending(ratings: Floats) -> Ints:
     """A key that puts higher ratings first, and is equal for those equal to 6 decimals."""
     return np.rint(np.clip(ratings * -1e6, -9e18, 9e18)).astype(np.int64)
-
-
-def _sorted(ids: Texts, teams: Ints, major: Any, minor: Any) -> Rows:
-    keys = np.empty(len(teams), SORT_KEY)
-    keys["major"], keys["minor"], keys["text"] = major, minor, teams
-    return ids.sort(keys, shorter_first=False)
 
 
 def _ranks(keys: Rows) -> Ints:

@@ -7,42 +7,33 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from threading import Thread
-from typing import Literal
+from typing import Literal, Self
 
 import polars as pl
 
+from rankwire.columns.texts import Texts
+from rankwire.columns.times import SECOND
 from rankwire.errors import RankwireError
-from rankwire.events import LeagueEvent, Stamp
-from rankwire.ratings.games import Batch
+from rankwire.league.events import LeagueEvent, Stamp
+from rankwire.league.games import Batch
 from rankwire.ratings.league import League
-from rankwire.ratings.texts import Texts
-from rankwire.readers import kaggle, sources
-from rankwire.readers.assembly import as_batch, prepare
-from rankwire.readers.events import Events
-from rankwire.readers.formats import read_source
-from rankwire.readers.identity import follow_on
-from rankwire.readers.ledgerless import LedgerlessLeague, needs_no_ledger
-from rankwire.readers.listing import Listing, read_listing, summary
+from rankwire.readers.formats import kaggle, sources
+from rankwire.readers.formats.detection import read_source
+from rankwire.readers.formats.events import Events
+from rankwire.readers.formats.sources import Source
 from rankwire.readers.options import Location, ReadOptions
 from rankwire.readers.report import Problem, Report
-from rankwire.readers.sources import Source
-from rankwire.readers.table import Table
-from rankwire.times import SECOND
+from rankwire.readers.tables.assembly import Assembly, prepare
+from rankwire.readers.tables.identity import follow_on
+from rankwire.readers.tables.listing import Listing, read_listing, summary
+from rankwire.readers.tables.table import Table
 
-_SUFFIXES = {
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".parquet",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".pgn",
-}
+_SUFFIXES = ".csv .tsv .xlsx .xls .ods .parquet .json .jsonl .ndjson .pgn".split()  # noqa: SIM905
 _DEFAULTS = ReadOptions()
+_LAST = Stamp(0, 2**62)
+"""Later than every event that is read."""
 
+Paths = Location | Iterable[Location | Source]
 Origin = Literal["table", "events", "scoreboard"]
 
 
@@ -68,7 +59,7 @@ class Reading(Report):
     def configure(self, settings: LeagueEvent | None) -> None:
         """Put settings after all that was read, so that they replace any there."""
         if settings:
-            self.batches[-1].directives.append((Stamp(0, 2**62), settings))
+            self.batches[-1].directives.append((_LAST, settings))
 
     def add_to(self, league: League) -> League:
         for batch, origin in zip(self.batches, self.origins, strict=True):
@@ -77,49 +68,101 @@ class Reading(Report):
         return league
 
 
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """Parsed input, whose games have not yet been checked or given ids. Use it once."""
+
+    parts: list[Listing | Events]
+    options: ReadOptions
+    reading: Reading
+    now: int
+
+    @classmethod
+    def of_files(
+        cls, paths: Paths, options: ReadOptions, on_file: Callable[[str], None] = lambda name: None
+    ) -> Self:
+        """Take everything as one league. `on_file` hears each file's name as its turn comes.
+
+        A bad file beside good ones is among the problems. Raises RankwireError if none can be read.
+        """
+        draft, failures = cls([], options, Reading(), _now()), []
+        _warm_up()
+        for path in _files([paths] if isinstance(paths, str | os.PathLike) else paths):
+            name = path.name if isinstance(path, Source) else sources.name_of(path)
+            on_file(name)
+            try:
+                draft.parts.extend(_read_path(path, options, draft.reading, draft.now))
+            except RankwireError as error:
+                draft.reading.unread.append(name)
+                failures.append(Problem(f"{name}:", [str(error)]))
+        draft.reading.problems += failures
+        if not draft.parts:
+            raise RankwireError("\n".join(map(str, draft.reading.problems)) or "No games given.")
+        return draft
+
+    @classmethod
+    def of_frame(cls, frame: pl.DataFrame, options: ReadOptions, name: str = "games") -> Self:
+        """Take a table in memory, with columns of any type. Its rows count from 1."""
+        reading = Reading()
+        try:
+            listing = read_listing(Table.of_frame(name, frame, options.columns, reading), options)
+        except RankwireError as error:
+            raise RankwireError(f"{name}: {error}") from None
+        return cls([listing], options, reading, _now())
+
+    def finished(self) -> Reading:
+        """Raises RankwireError if the files cannot be one league."""
+        return self._with_batches(self._assemblies())
+
+    def start(self, league: League, settings: LeagueEvent | None = None) -> Reading:
+        """Add the games to a league that has no team yet. `settings` replace any in the files.
+
+        It is quicker than going through `finished`, but the reading may then have no batches.
+        """
+        assemblies, (first, *others) = self._assemblies(), self.parts
+        if isinstance(first, Listing) and not others and (games := assemblies[0].distinct_games()):
+            league.start_with(
+                games, [*first.directives(), *([(_LAST, settings)] if settings else [])]
+            )
+            assemblies[0].report_faults()
+            self.reading.summaries.append(summary(first))
+        else:
+            self._with_batches(assemblies).configure(settings)
+            self.reading.add_to(league)
+        return self.reading
+
+    def _assemblies(self) -> list[Assembly]:
+        listings = [part for part in self.parts if isinstance(part, Listing)]
+        teams = prepare(listings, self.options, self.reading) if listings else None
+        return [Assembly(listing, teams, self.now) for listing in listings if teams]
+
+    def _with_batches(self, assemblies: list[Assembly]) -> Reading:
+        reading, remaining = self.reading, iter(assemblies)
+        for part in self.parts:
+            if isinstance(part, Events):
+                reading.origins.append("events" if part.league else "scoreboard")
+                reading.roles.append(set())
+                reading.batches.append(part.batch)
+                reading.unrated.update(part.unrated)
+            else:
+                batch, withheld = next(remaining).batch()
+                reading.origins.append("table")
+                reading.roles.append(set(part.table.cells))
+                reading.batches.append(batch)
+                reading.withheld.update(withheld)
+                reading.summaries.append(summary(part))
+        leagues = {part.league for part in self.parts if isinstance(part, Events)}
+        reading.league = leagues.pop() if len(leagues) == 1 else None
+        return reading
+
+
 def read(
-    paths: Location | Iterable[Location | Source],
+    paths: Paths,
     options: ReadOptions = _DEFAULTS,
     on_file: Callable[[str], None] = lambda name: None,
 ) -> Reading:
-    """Read everything as one league. `on_file` hears each file's name as its turn comes.
-
-    A bad row, or a bad file beside good ones, is among the `problems`.
-    Raises RankwireError if no file can be read, or if the files cannot be one league.
-    """
-    reading, now = Reading(), _now()
-    return _finish(_read_parts(paths, options, reading, now, on_file), options, reading, now)
-
-
-def read_league(
-    paths: Iterable[Location | Source], options: ReadOptions, settings: LeagueEvent | None = None,
-    *, elo_only: bool = False, on_file: Callable[[str], None] = lambda name: None,
-) -> tuple[League, Reading]:  # fmt: skip
-    """As `read`, and rate it. `settings` replace any that the files hold.
-
-    With `elo_only`, the league may be good for nothing but its Elo ranking, and come sooner.
-    """
-    reading, now = Reading(), _now()
-    parts = _read_parts(paths, options, reading, now, on_file)
-    if elo_only and len(parts) == 1 and isinstance(parts[0], Listing) and needs_no_ledger(parts[0]):
-        teams = prepare([parts[0]], options, reading)
-        league = LedgerlessLeague(parts[0], teams, settings, now)
-        reading.summaries.append(summary(parts[0]))
-        return league, reading
-    _finish(parts, options, reading, now).configure(settings)
-    return reading.add_to(League()), reading
-
-
-def read_frame(
-    frame: pl.DataFrame, options: ReadOptions = _DEFAULTS, name: str = "games"
-) -> Reading:
-    """As `read`, for a table in memory with columns of any type. Rows count from 1."""
-    reading = Reading()
-    try:
-        listing = read_listing(Table.of_frame(name, frame, options.columns, reading), options)
-    except RankwireError as error:
-        raise RankwireError(f"{name}: {error}") from None
-    return _finish([listing], options, reading, _now())
+    """Read everything as one league. See Draft."""
+    return Draft.of_files(paths, options, on_file).finished()
 
 
 @cache
@@ -130,27 +173,6 @@ def _warm_up() -> None:
 
 def _now() -> int:
     return int(time.time() * SECOND)
-
-
-def _read_parts(
-    paths: Location | Iterable[Location | Source], options: ReadOptions, reading: Reading, now: int,
-    on_file: Callable[[str], None],
-) -> list[Listing | Events]:  # fmt: skip
-    parts: list[Listing | Events] = []
-    failures = []
-    _warm_up()
-    for path in _files([paths] if isinstance(paths, str | os.PathLike) else paths):
-        name = path.name if isinstance(path, Source) else sources.name_of(path)
-        on_file(name)
-        try:
-            parts += _read_path(path, options, reading, now)
-        except RankwireError as error:
-            reading.unread.append(name)
-            failures.append(Problem(f"{name}:", [str(error)]))
-    reading.problems += failures
-    if not parts:
-        raise RankwireError("\n".join(map(str, reading.problems)) or "No games given.")
-    return parts
 
 
 def _files(paths: Iterable[Location | Source]) -> Iterator[Location | Source]:
@@ -182,26 +204,3 @@ def _read_path(
     if not kaggle.divisions(Path(path)):
         raise RankwireError("the folder holds no files of games.")
     return kaggle.read_kaggle(Path(path), options, report)
-
-
-def _finish(
-    parts: list[Listing | Events], options: ReadOptions, reading: Reading, now: int
-) -> Reading:
-    listings = [part for part in parts if isinstance(part, Listing)]
-    teams = prepare(listings, options, reading) if listings else None
-    for part in parts:
-        if isinstance(part, Events):
-            reading.origins.append("events" if part.league else "scoreboard")
-            reading.roles.append(set())
-            reading.batches.append(part.batch)
-            reading.unrated.update(part.unrated)
-        elif teams:
-            batch, withheld = as_batch(part, teams, now)
-            reading.origins.append("table")
-            reading.roles.append(set(part.table.cells))
-            reading.batches.append(batch)
-            reading.withheld.update(withheld)
-    reading.summaries += map(summary, listings)
-    leagues = {part.league for part in parts if isinstance(part, Events)}
-    reading.league = leagues.pop() if len(leagues) == 1 else None
-    return reading

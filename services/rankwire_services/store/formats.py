@@ -1,0 +1,139 @@
+"""The body of a chunk, in each format that a release has stored."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from rankwire.columns.arrays import Ints, as_words, join_rows, starts_of
+from rankwire.columns.names import ABSENT
+from rankwire.columns.narrow_rows import differing_bits
+from rankwire.columns.planes import from_planes, to_planes
+from rankwire.columns.texts import Texts
+from rankwire.league.contests import NO_CONTESTS, Contests
+from rankwire.league.events import Directive, Stamp
+from rankwire.league.fields import BLANK, BLANK_WORDS, GAME, offset_of
+from rankwire.league.games import Games
+from rankwire.ratings.league import Chunk
+from rankwire_services.errors import FatalError
+
+_PackedTexts = tuple[bytearray, bytes]
+"""The strings' bytes, and the size of each as 16 bits."""
+_CONTEST_TYPES = ("<u2", "u1", "<i4", "<f8", "<f8")
+"""Of the sides in each contest, the players on each side, the seats, the places and the scores."""
+_BYTES_OF = {name: offset_of(name) + np.arange(GAME[name].itemsize) for name in GAME.names or ()}
+_COLUMN_AT = [name for name, places in _BYTES_OF.items() for _ in places]
+
+
+class _Body(msgspec.Struct, array_like=True):
+    """Format 2. A column is left out if every row has its default, so fields can be added."""
+
+    count: int
+    columns: list[str]
+    planes: memoryview
+    """Every row's first byte, then every row's second: that packs three times as small."""
+    texts: list[_PackedTexts]
+    """For ids, teams and stages."""
+    contests: list[bytes]
+    """As in _CONTEST_TYPES, or empty."""
+    directives: list[tuple[Stamp, Directive]]
+
+
+def write_body(chunks: Sequence[Chunk]) -> bytes:
+    """One body for a run of chunks."""
+    games = [chunk.games for chunk in chunks]
+    rows, contests = games[0].rows, []
+    if len(games) > 1 or games[0].contests.size:
+        rows = join_rows([each.rows for each in games])
+    if any(each.contests.size for each in games):
+        own = Contests.joined([each.own_contests()[1] for each in games])
+        rows["contest"] = np.where(
+            rows["contest"] == ABSENT, ABSENT, 0
+        )  # They stand in the rows' order.
+        columns = zip((own.sides, own.players, *own.arrays[2:]), _CONTEST_TYPES, strict=True)
+        contests = [
+            b"" if kind == "<f8" and np.isnan(each).all() else each.astype(kind).tobytes()
+            for each, kind in columns
+        ]
+    used = differing_bits(as_words(rows), BLANK_WORDS).view(np.uint8).nonzero()[0].tolist()
+    names = list(dict.fromkeys(_COLUMN_AT[byte] for byte in used))
+    planes = to_planes(rows.view(np.uint8).reshape(-1, GAME.itemsize), _bytes_of(names))
+    strings = zip(*((each.ids, each.teams, each.stages) for each in games), strict=True)
+    directives = [directive for chunk in chunks for directive in chunk.directives]
+    body = (
+        len(rows),
+        names,
+        planes.reshape(-1).data,
+        list(map(_pack_texts, strings)),
+        contests,
+        directives,
+    )
+    return msgspec.msgpack.encode(body)
+
+
+def read_body(stored_format: int, data: bytes) -> Chunk:
+    if stored_format == 1:
+        return _read_format_1(data)
+    body = msgspec.msgpack.decode(data, type=_Body)
+    for name in set(body.columns).difference(_BYTES_OF):
+        raise FatalError(
+            f"The stored games have a field, {name}, from a later release. Upgrade Rankwire."
+        )
+    rows, places, contests = np.repeat(BLANK, body.count), _bytes_of(body.columns), NO_CONTESTS
+    planes = np.frombuffer(body.planes, np.uint8).reshape(len(places), body.count)
+    from_planes(planes, places, rows.view(np.uint8).reshape(-1, GAME.itemsize))
+    if body.contests:
+        sides, players, seats, *results = map(np.frombuffer, body.contests, _CONTEST_TYPES)
+        contests = Contests.of(
+            sides, players, seats, *(each if len(each) else None for each in results)
+        )
+        rows["contest"][rows["contest"] != ABSENT] = np.arange(contests.size)
+    ids, teams, stages = (_unpack_texts(*each) for each in body.texts)
+    return Chunk(Games(rows, ids, teams, stages, contests), body.directives)
+
+
+_FORMAT_1_ROW = np.dtype(
+    [
+        *((name, "<i8") for name in ("played_at", "sequence", "revision", "appended", "position")),
+        *((name, "<f8") for name in ("home_score", "away_score")),
+        *((name, "<i4") for name in ("game", "home", "away", "season", "stage")),
+        *((name, "u1") for name in ("status", "result", "neutral", "unused")),
+    ]
+)
+
+
+def _read_format_1(data: bytes) -> Chunk:
+    """Its rows were of one fixed type, in planes."""
+    planes, texts, directives = msgspec.msgpack.decode(
+        data, type=tuple[bytes, list[_PackedTexts], list[tuple[Stamp, Directive]]]
+    )
+    old = (
+        np.frombuffer(planes, np.uint8)
+        .reshape(_FORMAT_1_ROW.itemsize, -1)
+        .T.flatten()
+        .view(_FORMAT_1_ROW)
+    )
+    rows = Games.rows_of(len(old), {name: old[name] for name in (old.dtype.names or ())[:-1]})
+    for name in (
+        "home_score",
+        "away_score",
+    ):  # Rows are compared by their bits: one NaN, and no -0.
+        rows[name] = np.where(np.isnan(rows[name]), BLANK[name], rows[name] + 0.0)
+    ids, teams, stages = (_unpack_texts(*each) for each in texts)
+    return Chunk(Games(rows, ids, teams, stages), directives)
+
+
+def _bytes_of(columns: Sequence[str]) -> Ints:
+    return np.concatenate([np.empty(0, np.int64), *map(_BYTES_OF.__getitem__, columns)])
+
+
+def _pack_texts(parts: Sequence[Texts]) -> tuple[bytes, bytes]:
+    parts = [part for part in parts if len(part)]
+    return (
+        b"".join(part.data[part.starts[0] : part.starts[-1]].data for part in parts),
+        b"".join((part.starts[1:] - part.starts[:-1]).astype("<u2").data for part in parts),
+    )
+
+
+def _unpack_texts(data: bytearray, sizes: bytes) -> Texts:
+    return Texts(np.frombuffer(data, np.uint8), starts_of(np.frombuffer(sizes, "<u2")))

@@ -1,0 +1,1 @@
+"""Arrays, strings and times in the forms that compiled code reads. It knows nothing of games."""

@@ -1,0 +1,1 @@
+"""What a league knows: its games, its teams and the order of play. It knows no rating method."""

@@ -1,0 +1,1 @@
+"""Massey ratings, and the sparse least-squares solvers behind them."""

@@ -1,0 +1,187 @@
+"""A table with a row for each player, team or finisher, gathered into a row for each game."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from rankwire.columns.arrays import Floats, Ints
+from rankwire.league.contests import Contests
+from rankwire.league.fields import AWAY_WIN, DRAW, HOME_WIN
+from rankwire.limits import MAX_SCORE
+from rankwire.readers.report import counted
+from rankwire.readers.tables.cells import BLANK, UNKNOWN, Array, Cells
+from rankwire.readers.tables.header import ENTRANT_ROLES
+from rankwire.readers.tables.scores import numbers
+from rankwire.readers.tables.seating import Seating
+from rankwire.readers.tables.table import Table
+from rankwire.readers.tables.teams import folded
+from rankwire.readers.tables.vocabulary import VOCABULARY, words
+
+_PLACE = r"^(?:[t=p#] ?-?)?([0-9]+(?:\.[0-9]+)?)(?:st|nd|rd|th|\.|=|t)?$"
+_UNCLASSIFIED, _ABSENT = 1e9, -1.0
+"""In place of a place, until the game's last place is known."""
+_RESULT_PLACES = words("own_result", win=1, draw=1, loss=2)
+_AT_HOME = words("flag", yes=1, no=0) | words("venue", home=1, away=0, neutral=0)
+
+
+def gather_games(table: Table) -> Table:
+    """A game with a bad row is left out whole, since the others' results depend on it."""
+    table.reject_cells(
+        "player", (table.cells["player"].values == "").to_numpy(), "so its game is left out"
+    )
+    places = _places(table)
+    if (places == _ABSENT).any():
+        table.notice(
+            f"left out as non-starters: {table.places(np.flatnonzero(places == _ABSENT))}."
+        )
+        table.keep(np.flatnonzero(places != _ABSENT))
+        places = places[places != _ABSENT]
+    keys = (
+        ("id", "season")
+        if "id" in table.cells
+        else ("event", "round", "date", "time", "year", "month", "day", "season")
+    )
+    games, first_rows = _groups([table.cells[role] for role in keys if role in table.cells])
+    scores, at_home = _scores(table), _at_home(table)
+    sides, side_rows = _sides(table, games, places if not np.isnan(places).all() else scores)
+    if not _agree(scores, sides, side_rows).all() and not np.isnan(places).all():
+        table.notice(
+            f"{table.layout.name('points')} differs within a side, so only places are used."
+        )
+        scores[:] = np.nan
+    for role, column in (("place", places), ("own_result", places), ("points", scores)):
+        if role in table.cells:
+            table.reject(
+                np.flatnonzero(~_agree(column, sides, side_rows)),
+                lambda row, role=role: (
+                    f"{table.shown(role, row)}, unlike a partner's, so its game is left out"
+                ),  # type: ignore[misc]
+            )
+
+    # Put the sides in the order of their games, with the home side first.
+    order = np.lexsort((~at_home[side_rows], games[side_rows]))
+    side_rows, sides = side_rows[order], np.argsort(order)[sides]
+    players, side_games = table.cells["player"], games[side_rows]
+    contests = Contests.of(
+        np.bincount(side_games),
+        np.bincount(sides),
+        players.codes[np.argsort(sides, kind="stable")],
+        _with_last_places(places[side_rows], side_games),
+        scores[side_rows],
+    )
+    is_hosted = np.bincount(side_games, at_home[side_rows]) == 1
+    if crowded := int((is_hosted & (contests.sides > 2)).sum()):
+        table.notice(
+            f"nobody is at home in a game of over two sides, as in {counted(crowded, 'game')}."
+        )
+    seating = Seating(players.values, contests, ~is_hosted | (contests.sides != 2))
+
+    cells = {
+        role: each.take(first_rows)
+        for role, each in table.cells.items()
+        if role not in ENTRANT_ROLES
+    }
+    gathered = replace(
+        table,
+        cells=cells | seating.labels(),
+        lines=np.asarray(table.lines)[first_rows],
+        seating=seating,
+    )
+    gathered.bad = np.bincount(games, table.bad) > 0
+    gathered.how.append(f"{counted(len(table), 'row')} of players")
+    return gathered
+
+
+def outcomes_of(seating: Seating) -> tuple[Floats, Floats, Array]:
+    """By row, the two scores and the result of each game whose sides have a home and an away."""
+    contests, is_own = seating.contests, ~seating.is_listed
+    homes = contests.first_sides[:-1]
+    aways = np.minimum(homes + 1, len(contests.places) - 1)
+    home, away = (np.where(is_own, contests.scores[side], np.nan) for side in (homes, aways))
+    lead = np.where(is_own, contests.places[aways] - contests.places[homes], np.nan)
+    return (
+        home,
+        away,
+        np.select([lead > 0, lead < 0, lead == 0], [HOME_WIN, AWAY_WIN, DRAW]).astype(np.int8),
+    )
+
+
+def _groups(keys: list[Cells], within: Ints | None = None) -> tuple[Ints, Ints]:
+    """Number the rows' distinct keys in order of first sight. Also give each one's first row."""
+    columns = [cells.spread(folded(cells.values).rank("dense").to_numpy()) for cells in keys]
+    frame = pl.DataFrame(
+        {str(n): each for n, each in enumerate([*columns, *[within] * (within is not None)])}
+    )
+    firsts = (
+        frame.with_row_index()
+        .select(pl.col("index").min().over(frame.columns))
+        .to_series()
+        .to_numpy()
+    )
+    is_first = firsts == np.arange(len(firsts))
+    return (np.cumsum(is_first) - 1)[firsts], np.flatnonzero(is_first)
+
+
+def _sides(table: Table, games: Ints, outcomes: Floats) -> tuple[Ints, Ints]:
+    """As `_groups`, for sides. A driver's team is no side, as its drivers finish apart."""
+    for role in ("side", "squad"):
+        if (cells := table.cells.get(role)) and not cells.blank.any():
+            sides, first_rows = _groups([cells], games)
+            if role == "side" or _agree(outcomes, sides, first_rows).all():
+                return sides, first_rows
+        if role == "side" and cells and not cells.blank.all():
+            table.reject_cells(role, cells.blank, "so its game is left out")
+            return _groups([cells], games)
+        if cells:
+            table.drop(role)
+    return np.arange(len(games)), np.arange(len(games))
+
+
+def _agree(column: Floats, groups: Ints, first_rows: Ints) -> Array:
+    """Which rows have the value of their group's first row."""
+    firsts = column[first_rows][groups]
+    return np.asarray((column == firsts) | (np.isnan(column) & np.isnan(firsts)))
+
+
+def _places(table: Table) -> Floats:
+    if cells := table.cells.get("place"):
+        places = numbers(cells.words.str.extract(_PLACE)).copy()
+        for kind, code in (("unclassified", _UNCLASSIFIED), ("absent", _ABSENT)):
+            places[cells.words.is_in(VOCABULARY["words"]["place"][kind]).to_numpy()] = code
+        if table.understood(
+            "place", np.isnan(places) & ~cells.blank, "not a place such as 1, T2 or DNF"
+        ):
+            table.cells.pop("own_result", None)
+            return cells.spread(places)
+    if cells := table.cells.get("own_result"):
+        codes = cells.lookup(_RESULT_PLACES)
+        if table.understood(
+            "own_result", codes == UNKNOWN, "not a result such as W, D, L or 1, 0.5, 0"
+        ):
+            return cells.spread(np.where(codes > 0, codes, np.nan))
+    return np.full(len(table), np.nan)
+
+
+def _with_last_places(places: Floats, games: Ints) -> Floats:
+    """Those who were not classified tie behind all who were."""
+    last = np.zeros(games.max(initial=0) + 1)
+    np.fmax.at(last, games, np.where(places == _UNCLASSIFIED, np.nan, places))
+    return np.where(places == _UNCLASSIFIED, np.floor(last[games]) + 1, places)
+
+
+def _scores(table: Table) -> Floats:
+    if cells := table.cells.get("points"):
+        scores = numbers(cells.words)
+        wrong = ~cells.blank & ~((scores >= 0) & (scores <= MAX_SCORE))
+        if table.understood("points", wrong, f"not a number from 0 to {MAX_SCORE:,}"):
+            return cells.spread(np.where(wrong, np.nan, scores))
+    return np.full(len(table), np.nan)
+
+
+def _at_home(table: Table) -> Array:
+    if cells := table.cells.get("at_home"):
+        codes = cells.lookup(_AT_HOME)
+        if table.understood("at_home", codes == UNKNOWN, "not yes or no"):
+            return cells.spread((codes != BLANK) & (codes == 1))
+    return np.zeros(len(table), np.bool_)

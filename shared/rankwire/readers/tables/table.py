@@ -1,0 +1,114 @@
+"""A table's columns by role, and the rows found to be bad."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+
+from rankwire.readers.report import EXAMPLES, Report, listed, quoted
+from rankwire.readers.tables.cells import Array, Cells
+from rankwire.readers.tables.columns import HEAD_ROWS, find_layout
+from rankwire.readers.tables.header import Layout
+from rankwire.readers.tables.seating import Seating, holds_lineups
+
+
+@dataclass(slots=True)
+class Table:
+    source: str
+    layout: Layout
+    cells: dict[str, Cells]
+    lines: Sequence[int] | Array
+    """Where each row stands in the file, from 1."""
+    report: Report
+    unit: str = "line"
+    how: list[str] = field(default_factory=list)
+    """How it was read, for the summary."""
+    seating: Seating | None = None
+    """Who played, if some row has over two players. `home` and `away` then only label sides."""
+    bad: Array = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.bad = np.zeros(len(self.lines), np.bool_)
+
+    @classmethod
+    def of_frame(
+        cls, source: str, frame: pl.DataFrame, chosen: Mapping[str, str], report: Report
+    ) -> Self:
+        """Take a frame whose column names are its header."""
+        rows = frame.head(HEAD_ROWS).select(~cs.temporal()).to_dicts()
+        below = [["" if row.get(n) is None else str(row[n]) for n in frame.columns] for row in rows]
+        _, layout = find_layout([[frame.columns, *below]], chosen, titled=False)
+        table = cls(source, layout, {}, range(1, len(frame) + 1), report, "row")
+        table.fill({role: frame.to_series(place) for role, place in layout.places.items()})
+        return table
+
+    @classmethod
+    def of_own(
+        cls, source: str, frame: pl.DataFrame, roles: Mapping[str, str], report: Report
+    ) -> Self:
+        """Take a frame that a reader of another format has built."""
+        table = cls.of_frame(source, frame, roles, report)
+        table.layout.shown, table.unit = False, "line"
+        return table
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def fill(self, columns: Mapping[str, pl.Series]) -> None:
+        """Take columns of any type, by role. Those of the teams may hold lists."""
+        teams = {role: columns[role] for role in ("home", "away", "sides") if role in columns}
+        faults: dict[int, str] = {}
+        if "sides" in teams or any(map(holds_lineups, teams.values())):
+            self.seating, faults = Seating.of_columns(**teams)
+            self.cells |= self.seating.labels()
+        for role in columns.keys() - {"sides", *self.cells}:
+            self.cells[role] = Cells.of(columns[role])
+        self.reject(np.array(list(faults), np.int64), faults.__getitem__)
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+    def places(self, rows: Array) -> str:
+        unit = self.unit if len(rows) == 1 else f"{self.unit}s"
+        return f"{unit} {listed((self.lines[row] for row in rows), len(rows))}"
+
+    def shown(self, role: str, row: int) -> str:
+        return f"{self.layout.name(role)} is {quoted(self.cells[role][row])}"
+
+    def notice(self, message: str) -> None:
+        self.report.notices.append(f"{self.source}: {message}")
+
+    def reject(self, rows: Array, reason: Callable[[int], str]) -> None:
+        """Leave rows out. Each is reported for its first fault only."""
+        rows = rows[~self.bad[rows]]
+        self.bad[rows] = True
+        examples = (f"{self.place(row)}: {reason(row)}." for row in rows[:EXAMPLES].tolist())
+        self.report.reject(self.source, examples, len(rows))
+
+    def reject_cells(self, role: str, wrong: Array, reason: str) -> None:
+        """Leave out the rows whose value in this column is marked `wrong`."""
+        self.reject(self.cells[role].rows(wrong), lambda row: f"{self.shown(role, row)}, {reason}")
+
+    def understood(self, role: str, wrong: Array, reason: str) -> bool:
+        """As `reject_cells`, but drop the column if none of it fits: it means something else."""
+        if wrong.any() and (wrong | self.cells[role].blank).all():
+            row = int(self.cells[role].rows(wrong)[0])
+            self.notice(f"{self.shown(role, row)}, {reason}, so that column is not used.")
+            self.drop(role)
+            return False
+        self.reject_cells(role, wrong, reason)
+        return True
+
+    def drop(self, role: str) -> None:
+        del self.cells[role], self.layout.places[role]
+
+    def keep(self, rows: Array) -> None:
+        """Go on with only these rows, in this order."""
+        self.cells = {role: cells.take(rows) for role, cells in self.cells.items()}
+        self.seating = self.seating and self.seating.take(rows)
+        lines = self.lines
+        lines = np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines
+        self.lines, self.bad = np.asarray(lines)[rows], self.bad[rows]

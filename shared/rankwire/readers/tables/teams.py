@@ -1,0 +1,79 @@
+"""One team for each name, however its case, spacing, quotes, dashes or a last full stop vary."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rankwire.readers.report import Report, counted, listed, quoted
+from rankwire.readers.tables.cells import Array, Cells
+
+_TYPESET = {" ": "", "‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-", "–": "-", "—": "-"}
+
+
+def tidied(names: pl.Series) -> pl.Series:
+    """Names with single spaces, which `team_id` leaves as they are."""
+    names = names.str.replace_all(r"[\u200b\ufeff]", "").str.normalize("NFC")
+    return names.str.replace_all(r"[\s\x1c-\x1f]+", " ").str.strip_chars()
+
+
+def folded(names: pl.Series) -> pl.Series:
+    """The form in which names in tables are compared."""
+    names = tidied(names.str.normalize("NFKC")).str.replace(r"(.)\.$", "$1")
+    names = names.str.replace(r"^([0-9]+)\.0$", "$1")  # pandas writes ids so beside a blank.
+    names = names.str.replace_many(_TYPESET)
+    # Upper case first, so that ß meets SS.
+    return names.str.to_uppercase().str.to_lowercase()
+
+
+@dataclass(frozen=True, slots=True)
+class Teams:
+    """Numbered in the order of their folded names, so the same files give the same numbers."""
+
+    names: pl.Series
+    keys: pl.Series
+    numbers: list[Array]
+    """For each column that was given, the team of each of its values."""
+
+
+def unite(columns: Sequence[Cells], known: Sequence[str], report: Report) -> Teams:
+    """Give each team its `known` spelling, or else its most common."""
+    spellings = tidied(pl.concat([cells.values for cells in columns]))
+    frame = pl.DataFrame({"name": spellings, "key": folded(spellings)})
+    frame = frame.with_columns(team=pl.col("key").rank("dense").cast(pl.Int32) - 1)
+    teams = frame.unique("name").sort("team")
+    if teams["team"].is_duplicated().any():
+        uses = [np.bincount(cells.codes, minlength=len(cells.values)) for cells in columns]
+        name = pl.col("name")
+        plain = (name == name.str.to_lowercase()) | (name == name.str.to_uppercase())
+        teams = (
+            frame.with_columns(uses=pl.Series(np.concatenate(uses)))
+            .group_by("team", "key", "name")
+            .agg(pl.sum("uses"))
+            .sort("team", plain, -pl.col("uses"), "name")
+        )
+        varied = teams.filter(pl.col("team").is_duplicated())
+        groups = varied.group_by("team", maintain_order=True).agg("name")["name"]
+        shown = (" = ".join(map(quoted, names[:4])) for names in groups)
+        report.notices.append(
+            f"Names that differ only in case, spacing or punctuation are one team "
+            f"({counted(len(groups), 'team')}): {listed(shown, len(groups))}."
+        )
+        teams = teams.unique("team", keep="first", maintain_order=True)
+    names = _respelt(teams, pl.Series(known), report) if known else teams["name"]
+    ends = np.cumsum([len(cells.values) for cells in columns])
+    return Teams(names, teams["key"], np.split(frame["team"].to_numpy(), ends[:-1]))
+
+
+def _respelt(teams: pl.DataFrame, known: pl.Series, report: Report) -> pl.Series:
+    stored = pl.DataFrame({"stored": known, "key": folded(known)}).unique("key", keep="first")
+    teams = teams.join(stored, "key", "left", maintain_order="left")
+    differs = pl.col("stored").is_not_null() & ~pl.col("name").is_in(known.implode())
+    if len(changed := teams.filter(differs).select("name", "stored")):
+        shown = (" = ".join(map(quoted, names)) for names in changed.iter_rows())
+        report.notices.append(
+            f"Spelt as the league has them: {listed(shown, len(changed))}. "
+            "To show another spelling, send a team event with a name."
+        )
+    return teams.select(pl.when(differs).then("stored").otherwise("name")).to_series()

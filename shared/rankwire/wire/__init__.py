@@ -1,0 +1,1 @@
+"""Events as JSON: from records to columns, and back."""

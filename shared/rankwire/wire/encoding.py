@@ -1,0 +1,125 @@
+"""Batches and leagues back to events, as they would be sent."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, repeat
+from typing import Any
+
+import msgspec
+import numpy as np
+import orjson
+
+from rankwire.columns.arrays import Rows
+from rankwire.columns.names import ABSENT
+from rankwire.columns.times import SECOND
+from rankwire.league.events import DeleteEvent
+from rankwire.league.fields import FIELDS, Field, Kind
+from rankwire.league.games import Batch, Games
+from rankwire.ratings.league import League
+
+_ROWS_AT_ONCE = 20_000
+_Written = msgspec.defstruct(
+    "_Written",
+    [("league", str), *((field.name, Any, None) for field in FIELDS)],
+    omit_defaults=True,
+    gc=False,
+)
+
+
+def game_events(league: str, games: Games) -> list[Any]:
+    """For each row a struct that encodes as its event, without the fields at their default."""
+    columns = {field.name: _values(field, games) for field in FIELDS if field.kind != Kind.SIDES}
+    events = list(
+        map(_Written, repeat(league), *(columns.get(f.name, repeat(None)) for f in FIELDS))
+    )
+    if games.contests.size:
+        _add_contests(events, games)
+    return events
+
+
+def _values(field: Field, games: Games) -> Iterable[Any]:
+    """One field's value for each game, and None where it is at its default."""
+    column = games.rows[field.column]
+    given = ~np.isnan(column) if field.default != field.default else column != field.default
+    if field.kind == Kind.TEXT:
+        starts = getattr(games, field.texts).starts
+        given[given] = starts[column[given] + 1] - starts[column[given]] > 1
+    if not given.any():
+        return repeat(None, len(games))
+    values = _shown(field, column[given], games)
+    if given.all():
+        return values  # type: ignore[no-any-return]
+    spread = np.full(len(games), None)
+    spread[given] = values
+    return spread.tolist()  # type: ignore[no-any-return]
+
+
+def _shown(field: Field, column: Rows, games: Games) -> Any:
+    match field.kind:
+        case Kind.TEXT:
+            return getattr(games, field.texts).take(column).tolist()
+        case Kind.TIME:
+            unit: Any = "us" if (column % SECOND).any() else "s"
+            return np.datetime_as_string(column.astype("M8[us]"), unit, "UTC").tolist()
+        case Kind.NUMBER:
+            return numbers(column)
+        case Kind.CHOICE:
+            return np.array(field.choices, object)[column].tolist()
+    return column.tolist()
+
+
+def numbers(column: Rows) -> list[Any]:
+    """The numbers as JSON should have them: whole ones without a point, and None for NaN."""
+    if ((column % 1 == 0) & (np.abs(column) < 2**53)).all():
+        return column.astype(np.int64).tolist()  # type: ignore[no-any-return]
+    return [
+        None if each != each else int(each) if each.is_integer() and abs(each) < 2**53 else each
+        for each in column.tolist()
+    ]
+
+
+def _add_contests(events: list[Any], games: Games) -> None:
+    numbered, contests = games.own_contests()
+    players = games.teams.take(contests.teams).tolist()
+    lineups = (players[start:end] for start, end in pairwise(contests.first_seats.tolist()))
+    teams = [lineup if len(lineup) > 1 else lineup[0] for lineup in lineups]
+    results = {"place": numbers(contests.places), "score": numbers(contests.scores)}
+    spans = pairwise(contests.first_sides.tolist())
+    for row, (first, end) in zip(np.flatnonzero(numbered != ABSENT).tolist(), spans, strict=True):
+        if end - first == 2:
+            events[row].home, events[row].away = teams[first:end]
+            continue
+        sides = [
+            {"team": teams[side]} | {n: v[side] for n, v in results.items() if v[side] is not None}
+            for side in range(first, end)
+        ]
+        sides.sort(key=lambda side: side.get("place", np.inf))
+        events[row].sides, events[row].neutral = sides, None
+
+
+def encode(league: str, batch: Batch) -> list[bytes]:
+    """The JSON of each event of a batch, as one of `league`: the games, then the directives."""
+    directives = (msgspec.to_builtins(event) | {"league": league} for _, event in batch.directives)
+    games = map(msgspec.json.encode, game_events(league, batch.games))
+    return [*games, *map(orjson.dumps, directives)]
+
+
+def encode_lines(league: str, games: Games) -> bytes:
+    """The games as JSON Lines."""
+    return msgspec.json.Encoder().encode_lines(game_events(league, games))
+
+
+def export(league: League) -> Iterator[bytes]:
+    """Blocks of JSON Lines that rebuild the league: settings and teams, then games as played.
+
+    The league is copied at the call, and may change while the blocks are read.
+    """
+    directives = [each for each in league.directives() if not isinstance(each[1], DeleteEvent)]
+    games = league.ledger.games(league.ledger.in_order_of_play(np.arange(len(league.ledger))))
+
+    def blocks() -> Iterator[bytes]:
+        yield b"\n".join([*encode(league.id, Batch(directives=directives)), b""])
+        for start in range(0, len(games), _ROWS_AT_ONCE):
+            part = games.take(np.arange(start, min(start + _ROWS_AT_ONCE, len(games))))
+            yield encode_lines(league.id, part)
+
+    return blocks()
