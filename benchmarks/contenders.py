@@ -18,12 +18,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import orjson
-import polars as pl
 from platformdirs import user_cache_path
 
-from benchmarks.feeds import Ratings, plain_elo
+from benchmarks.feeds import Ratings
 from benchmarks.harness import agree
-from benchmarks.pipeline import Backlog, applied, logged, pipeline, reach, scratch_redis, served_elo
+from benchmarks.pipeline import Backlog, applied, logged, pipeline, reach, served_elo
 from benchmarks.samples import Meter, Sample
 from tests.servers import Process
 from tests.servers.java import classpath, java, run
@@ -32,14 +31,16 @@ PEERS = Path(__file__).with_name("peers")
 SETTLE_SECONDS = 0.05
 
 
-def rankwire(log: Backlog, warm_up: int, expected: Ratings, *, worker: bool = False) -> Sample:
-    """Run `rankwire serve processor` with its default settings, the rebuild timer on."""
+def rankwire(
+    log: Backlog, warm_up: int, expected: Ratings, *, worker: bool = False, method: str = "elo"
+) -> Sample:
+    """Run `rankwire serve processor` with its default settings. Redis's costs count as its own."""
     with pipeline(log) as stack:
         others = [stack.serve("worker")] if worker else []
         processor = stack.serve("processor", wait=False)
         progress = functools.partial(applied, stack)
         reach(warm_up, progress, processor)
-        meter = Meter(*(service.pid for service in [processor, *others]))
+        meter = Meter(*(service.pid for service in [processor, stack.redis, *others]))
         # A batch reaches Redis one partition at a time, and all of it was rated before the clock.
         start = _settled(progress)
         if start >= log.size:
@@ -51,49 +52,31 @@ def rankwire(log: Backlog, warm_up: int, expected: Ratings, *, worker: bool = Fa
             goal = logged(stack)
         # Forwards lengthen the log, but they are not more events.
         sample.work = log.size * (end - start) / end
-        agree(expected, served_elo(stack))
+        agree(expected, served_elo(stack, method))
     return sample
 
 
-def quix_streams(log: Backlog, warm_up: int, expected: Ratings) -> Sample:
-    """Run peers/quix_app.py."""
+def quix_streams(log: Backlog, warm_up: int, expected: Ratings | None) -> Sample:
+    """Run peers/quix_app.py. Without `expected` ratings, its own are the sample's answer."""
     sample, changelog = _with_changelog([_quix_python(), PEERS / "quix_app.py"], log, warm_up)
-    ratings = {}
+    sample.answer = {}
     for key, value in changelog.items():
         league, team = key.split(b"|")
-        ratings[league.decode(), orjson.loads(team)] = orjson.loads(value)
-    agree(expected, ratings)
+        sample.answer[league.decode(), orjson.loads(team)] = orjson.loads(value)
+    if expected:
+        agree(expected, sample.answer)
     return sample
 
 
-def kafka_streams(log: Backlog, warm_up: int, expected: Ratings) -> Sample:
+def kafka_streams(log: Backlog, warm_up: int, expected: Ratings, *, tuned: bool = False) -> Sample:
     """Run peers/StreamsElo.java."""
-    command = [java(), "-Xms1g", "-XX:+UseParallelGC", "-cp", classpath()]
+    command = [java(), "-Xms1g", "-XX:+UseParallelGC", f"-Dtuned={tuned}", "-cp", classpath()]
     sample, changelog = _with_changelog([*command, PEERS / "StreamsElo.java"], log, warm_up)
     ratings = {
         tuple(key.decode().split("|")): struct.unpack(">d", value)[0]
         for key, value in changelog.items()
     }
     agree(expected, ratings)
-    return sample
-
-
-def faust_agent(log: Backlog, events: int, games: pl.DataFrame) -> Sample:
-    """Run peers/faust_agent.py over the first `events` that it fetches, a tenth to warm up."""
-    with scratch_redis(log.bench) as redis:
-        arguments = [log.bench.kafka.address, log.topic, _new_name(), redis.url, events]
-        command = [sys.executable, PEERS / "faust_agent.py", *arguments]
-        with Process(command, redis.directory / "faust.log") as agent:
-            sample = _time_peer(agent, events // 10, events)
-            agent.kill()
-        store = redis.client(decode_responses=True)
-        counts = {league: int(count) for league, count in store.hgetall("counts").items()}
-        ratings = {
-            (league, team): float(rating)
-            for league in counts
-            for team, rating in store.hgetall(f"elo:{league}").items()
-        }
-    agree(plain_elo(games, first=counts), ratings)
     return sample
 
 

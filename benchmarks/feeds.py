@@ -1,6 +1,7 @@
 """Seeded games, the records that carry them, and the ratings that they must lead to."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,6 +51,24 @@ class Feed:
         )
         return cls(leagues, table, table)
 
+    @classmethod
+    def of_lineups(cls, games: int, leagues: int, players: int, seed: int) -> "Feed":
+        """As `clean`, but five against five."""
+        seats, margins = lineups(games, players, 5, seed)
+        names = pl.Series([f"player-{number}" for number in range(players)])
+        home, away = (
+            names.gather(side.reshape(-1)).reshape((games, 5))
+            for side in np.split(seats, 2, axis=1)
+        )
+        table = cls.clean(games, leagues, players, seed).games
+        table = table.with_columns(home=home, away=away, home_score=70 + margins, away_score=70)
+        return cls(leagues, table, table)
+
+    def accented(self) -> "Feed":
+        """The same games, with an accent in every team's name."""
+        table = self.games.with_columns(pl.col("home", "away").str.replace("team", "équipe"))
+        return replace(self, games=table, records=table)
+
     def disordered(self, seed: int, *, whole_history: bool = False) -> "Feed":
         """The same games, with 10% late, 5% repeated and 1% first sent with the scores swapped.
 
@@ -77,26 +96,52 @@ class Feed:
         return replace(self, records=pl.concat(sendings).sort("arrival").drop("arrival"))
 
 
+def lineups(games: int, players: int, size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """A row of different players for each game, the home side first, and the margins, never 0."""
+    rng = np.random.default_rng([seed, 3])
+    steps = rng.integers(1, players // (2 * size), (games, 2 * size))
+    seats = rng.permuted(
+        (rng.integers(players, size=(games, 1)) + steps.cumsum(axis=1)) % players, axis=1
+    )
+    strength = rng.normal(0, 4, players)[seats]
+    lead = (
+        strength[:, :size].mean(axis=1) - strength[:, size:].mean(axis=1) + rng.normal(0, 6, games)
+    )
+    return seats, (np.sign(lead) * np.ceil(np.abs(lead))).astype(int)
+
+
 def as_text(records: pl.DataFrame) -> pl.DataFrame:
     """Return the records with `played_at` in RFC 3339."""
     return records.with_columns(pl.col("played_at").dt.strftime("%Y-%m-%dT%H:%M:%SZ"))
 
 
 def encode(records: pl.DataFrame) -> Iterator[tuple[str, str]]:
-    """Yield each record's key and JSON."""
+    """Yield each record's key and JSON, with é escaped as Python's json module writes it."""
     for part in records.iter_slices(SLICE):
-        values = as_text(part).write_ndjson().splitlines()
+        values = as_text(part).write_ndjson().replace("é", r"\u00e9").splitlines()
         yield from zip(part["league"].to_list(), values, strict=True)
 
 
 def produce(
-    kafka: Kafka, topic: str, records: pl.DataFrame, partitioner: str = "murmur2_random"
+    kafka: Kafka,
+    topic: str,
+    records: pl.DataFrame,
+    first: Sequence[dict] = (),
+    settings: Mapping | None = None,
 ) -> None:
-    """Send one event a record, keyed by league and not compressed, and wait until all are held."""
-    before = sum(kafka.end_offsets(topic).values())
-    producer = kafka.producer(
-        {"partitioner": partitioner, "linger.ms": 50, "queue.buffering.max.messages": SLICE}
-    )
+    """Send one event a record, keyed by league and not compressed, and wait until all are held.
+
+    The events in `first` go before the records, and `settings` are the producer's.
+    """
+    before = sum(kafka.end_offsets(topic).values()) + len(first)
+    usual = {
+        "partitioner": "murmur2_random",
+        "linger.ms": 50,
+        "queue.buffering.max.messages": SLICE + len(first),
+    }
+    producer = kafka.producer(usual | dict(settings or {}))
+    for event in first:
+        producer.produce(topic, json.dumps(event), event["league"])
     for part in records.iter_slices(SLICE):
         for key, value in encode(part):
             producer.produce(topic, value, key)

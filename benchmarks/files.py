@@ -28,7 +28,7 @@ json.dump({"rankings": rankings}, sys.stdout)
 """
 
 
-def write_games(path: Path, count: int, seed: int) -> Path:
+def write_games(path: Path, count: int, seed: int, *, ids: bool = False) -> Path:
     random = np.random.default_rng(seed)
     names = pl.Series([f"Team {number}" for number in range(TEAMS)])
     home = random.integers(TEAMS, size=count)
@@ -39,7 +39,12 @@ def write_games(path: Path, count: int, seed: int) -> Path:
         "home_score": random.poisson(1.6, count),
         "away_score": random.poisson(1.2, count),
     }
-    pl.DataFrame(games).write_csv(path)
+    table = pl.DataFrame(games)
+    (
+        table.select(pl.format("g{}", pl.int_range(count)).alias("game_id"), pl.all())
+        if ids
+        else table
+    ).write_csv(path)
     return path
 
 
@@ -72,7 +77,14 @@ def rate_csv(bench):
         warm_up=True,
     )
     ours = runs["rankwire"]
-    yield speedup("against pandas and evalica", ours, runs["pandas and evalica"], at_least=2)
+    yield speedup("against pandas and evalica", ours, runs["pandas and evalica"], at_least=3)
+
+    with_ids = write_games(bench.folder / "ids.csv", count, bench.seed, ids=True)
+    contenders = {
+        "rankwire, with ids": lambda: rate(with_ids),
+        "pandas and evalica": lambda: run([sys.executable, "-c", PEER, with_ids]),
+    }
+    yield speedup("the same with a column of ids", *bench.race(contenders).values(), at_least=2)
 
     tenth = bench.race({"rankwire, a tenth of the rows": lambda: rate(small)}).popitem()[1]
     for name, cost in (("time", "seconds"), ("memory", "peak_bytes")):

@@ -44,6 +44,9 @@ def interfaces(bench: Bench) -> Iterator[Row]:
             + f"; {small[name].peak_bytes / 1e6:,.0f} MB, then {cost.peak_bytes / 1e6:,.0f} MB"
             * name.startswith("rankwire")
         )
+    yield figure(
+        f"rankwire feed of {10 * games:,} rows", large["rankwire feed"].seconds, "s", at_most=19 / 4
+    )
     for name, cost in large.items():
         yield figure(f"{name}, time", cost.seconds / small[name].seconds, "x", at_most=12)
 

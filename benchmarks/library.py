@@ -15,7 +15,7 @@ def library_elo(bench):
 
     evalica runs its Rust solver, with its list of Winner values made beforehand. From integers it
     is also given its index of teams, and the quicker run counts. `rankwire.elo` does the same job.
-    `rankwire.rate` also builds a ledger, for corrections and histories, and has no target.
+    `rankwire.rate` also reads the columns as it would a file, and is timed to its ranked ratings.
     """
     import evalica
     import pandas as pd
@@ -50,7 +50,7 @@ def library_elo(bench):
     }
     runs = bench.race(contenders, check=agree, warm_up=True, repeats=5)
     yield speedup("from names", runs["rankwire.elo"], runs["evalica"], at_least=2)
-    yield speedup("from names, with a ledger", runs["rankwire.rate"], runs["evalica"])
+    yield speedup("rankwire.rate", runs["rankwire.rate"], runs["evalica"], at_least=2)
 
     contenders = {
         "rankwire.elo": ours([home, away]),

@@ -3,8 +3,9 @@
 import itertools
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -17,7 +18,7 @@ from benchmarks.feeds import Feed, encode, plain_elo
 from benchmarks.harness import Bench, agree, benchmark
 from benchmarks.pipeline import applied, backlog, pipeline, reach, served_elo
 from benchmarks.rows import Row, figure
-from benchmarks.samples import Meter, summary
+from benchmarks.samples import Meter, held_to_half_a_core, summary
 
 RATE = 1_000
 WARM_UP_SECONDS = 5
@@ -33,6 +34,19 @@ def latency(bench: Bench) -> Iterator[Row]:
     12 leagues of 360 teams; one processor and one worker with default settings. The producer
     does not linger. The clock starts when an event is due, even if the producer is behind.
     """
+    yield from _latency(bench, lambda _: nullcontext())
+
+
+@benchmark("latency-half-core")
+def latency_on_half_a_core(bench: Bench) -> Iterator[Row]:
+    """As `latency`, with the processor and the worker each held to half a core.
+
+    Each is put in a control group that grants it 5 ms of CPU in every 10. That needs root.
+    """
+    yield from _latency(bench, held_to_half_a_core)
+
+
+def _latency(bench: Bench, held: Callable) -> Iterator[Row]:
     warm_up, timed = WARM_UP_SECONDS * RATE, bench.size(60, quick=10) * RATE
     feed = Feed.clean(warm_up + timed, leagues=12, teams=360, seed=bench.seed)
     sent: Moments = defaultdict(list)
@@ -47,9 +61,9 @@ def latency(bench: Bench) -> Iterator[Row]:
         pipeline(log) as stack,
         bench.kafka.consumer() as consumer,
         ThreadPoolExecutor(1) as thread,
+        held((processor := stack.serve("processor")).pid),
+        held(stack.serve("worker").pid),
     ):
-        processor = stack.serve("processor")
-        stack.serve("worker")
         updates = stack.topic("updates")
         consumer.assign([TopicPartition(updates, n) for n in bench.kafka.end_offsets(updates)])
         producer = bench.kafka.producer({"linger.ms": 0})

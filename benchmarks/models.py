@@ -63,6 +63,7 @@ def make_plays(schedule, teams, games, seed):
     pairs = np.column_stack(schedule(random, teams, games))
     strength = random.normal(0, 8, pairs.max() + 1)
     plays = np.zeros(len(pairs), PLAY)
+    plays["weight"] = 1
     plays["margin"] = np.rint(strength[pairs] @ [1, -1] + random.normal(0, 11, len(pairs)))
     _, firsts, numbers = np.unique(pairs, return_index=True, return_inverse=True)
     plays["home"], plays["away"] = np.argsort(np.argsort(firsts))[numbers].reshape(-1, 2).T
@@ -85,7 +86,7 @@ def with_scipy(home, away, margins, teams):
     return rating - (np.bincount(labels, rating) / np.bincount(labels))[labels]
 
 
-def rankit_contender(plays):
+def rankit_contender(plays, loops=1):
     import pandas as pd
     from rankit.Ranker import MasseyRanker
     from rankit.Table import Table
@@ -95,23 +96,59 @@ def rankit_contender(plays):
     table = Table(pd.DataFrame(dict(zip("abcd", columns, strict=True))), col=list("abcd"))
 
     def run():
-        sample = measure(lambda: MasseyRanker().rank(table))
+        sample = measure(lambda: MasseyRanker().rank(table), loops=loops)
         sample.answer = sample.answer.sort_values("name")["rating"].to_numpy()
         return sample
 
     return run
 
 
+@benchmark("massey-served")
+def massey_served(bench):
+    """A whole Massey ranking of the college schedule, from a league's games to the JSON served.
+
+    It has offence, defence, schedule and standard errors, and nothing is cached. rankit is given
+    its Table ready made, and gives only ratings and ranks.
+    """
+    import orjson
+
+    import rankwire
+    from rankwire.ratings.moment import Moment
+    from rankwire.ratings.ranking import rank
+
+    plays, _ = make_plays(*SCHEDULES["college"][:3], bench.seed)
+    columns = {side: plays[side] for side in ("home", "away")}
+    league = rankwire.rate(columns | {"home_score": 70 + plays["margin"], "away_score": 70})._league
+
+    def serve():
+        league.now = Moment(league.history, league.settings)
+        return orjson.dumps(rank(league, "massey").document())
+
+    def ours():
+        sample = measure(serve, loops=20)
+        entries = sorted(
+            orjson.loads(sample.answer)["rankings"], key=lambda each: int(each["team"])
+        )
+        sample.answer = [entry["rating"] for entry in entries]
+        return sample
+
+    contenders = {"rankwire": ours, "rankit": rankit_contender(plays, loops=20)}
+    runs = bench.race(contenders, check=lambda a, b: agree(a, b, 1), warm_up=True, repeats=5)
+    yield figure("a ranking", [1e3 * run.seconds for run in runs["rankwire"]], "ms")
+    yield speedup("against rankit", *runs.values(), at_least=2)
+
+
 @benchmark("massey")
 def massey_solves(bench):
-    """Plain Massey, from numbered games to ratings that sum to zero in each component.
+    """The solver alone: plain Massey, from numbered games to centred ratings.
 
     scipy builds a CSR matrix and runs CG with the Jacobi preconditioner. It and Rankwire stop at a
     relative residual of 1e-12, and must agree to 1e-6. rankit is given its Table ready made. It
     has no setting for accuracy and stops far sooner, so its error is reported.
     """
-    from rankwire.methods import massey
-    from rankwire.methods.massey.method import MasseySettings
+    from rankwire.columns.texts import Texts
+    from rankwire.league.history import History
+    from rankwire.methods.massey.method import Massey, MasseySettings
 
     for name, (schedule, teams, games, target) in SCHEDULES.items():
         if games > 1_000_000 or schedule is chain or bench.scale < 1:
@@ -122,8 +159,14 @@ def massey_solves(bench):
         loops = 50 if games < 10_000 else 1
         print(f"    {name}, {teams:,} teams and {len(plays):,} games", flush=True)
 
-        def ours(plays=plays, teams=teams, loops=loops):
-            return measure(lambda: massey.fit(plays, teams, MasseySettings()).rating, loops=loops)
+        history = History(plays, Texts.of(range(teams)))
+
+        def ours(history=history, loops=loops):
+            def solve():
+                fit = Massey(MasseySettings()).fit(history)
+                return fit.by_team(fit.strength, len(history.teams))
+
+            return measure(solve, loops=loops)
 
         def scipy(columns=columns, teams=teams, loops=loops):
             return measure(lambda: with_scipy(*columns, teams), loops=loops)

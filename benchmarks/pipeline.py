@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -32,9 +33,11 @@ class Backlog:
 
 
 @contextlib.contextmanager
-def backlog(bench: Bench, records: pl.DataFrame, **options: str) -> Iterator[Backlog]:
+def backlog(bench: Bench, records: pl.DataFrame, **options: Any) -> Iterator[Backlog]:
     """Hold the records on a new topic for a while. `options` go to `produce`."""
-    log = Backlog(bench, f"bench{secrets.token_hex(4)}", len(records))
+    log = Backlog(
+        bench, f"bench{secrets.token_hex(4)}", len(records) + len(options.get("first", ()))
+    )
     config = {"message.timestamp.type": "LogAppendTime", "retention.ms": "-1"}
     bench.kafka.create_topic(log.topic, SHARDS, config)
     try:
@@ -112,10 +115,10 @@ def reach(goal: int, progress: Callable[[], int], process: Process) -> int:
     return count
 
 
-def served_elo(stack: Stack) -> Ratings:
+def served_elo(stack: Stack, method: str = "elo") -> Ratings:
     """Return every rating in Redis."""
     return {
         (league, team): rating
         for league in stack.store.hkeys(f"{stack.prefix}:leagues")
-        for team, rating in stack.elo(league).items()
+        for team, rating in stack.elo(league, method).items()
     }

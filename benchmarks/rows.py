@@ -22,7 +22,7 @@ class Row:
         low, high = self.spread
         text = f"{self.name}: {_amount(self.figure, self.unit)}"
         if low != high:
-            text += f" ({_amount(low)} to {_amount(high)})"
+            text += f" ({_number(low, self.unit)} to {_number(high, self.unit)})"
         if self.target:
             text += f"; target {self.target}: {'met' if self.met else 'MISSED'}"
         return text
@@ -54,6 +54,10 @@ def speedup(
     return figure(name, ratios, "x", at_least=at_least)
 
 
-def _amount(value: float, unit: str = "") -> str:
-    number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return number + (unit if unit in ("", "x", "%") else f" {unit}")
+def _amount(value: float, unit: str) -> str:
+    return _number(value, unit) + (unit if unit in ("", "x", "%") else f" {unit}")
+
+
+def _number(value: float, unit: str) -> str:
+    """A figure without a unit is a score, such as a log loss, whose fourth decimal counts."""
+    return f"{value:.4f}" if not unit else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

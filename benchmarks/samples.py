@@ -6,7 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -89,6 +90,28 @@ def measure_command(command: Sequence[Any], *, work: float = 1, **options: Any) 
             raise RuntimeError(f"{command} ended with status {done.returncode}:\n{done.stderr}")
         seconds, cpu_seconds, peak = map(float, costs.read().split())
     return Sample(seconds, cpu_seconds, int(peak), done.stdout, work)
+
+
+@contextmanager
+def held_to_half_a_core(pid: int) -> Iterator[None]:
+    """Hold a process that this one started, through a control group of either version."""
+    root = Path("/sys/fs/cgroup")
+    is_first_version = (root / "cpu" / "cpu.cfs_quota_us").exists()
+    parent = root / "cpu" if is_first_version else root
+    limits = (
+        {"cpu.cfs_period_us": "10000", "cpu.cfs_quota_us": "5000"}
+        if is_first_version
+        else {"cpu.max": "5000 10000"}
+    )
+    (group := parent / f"rankwire-bench-{pid}").mkdir()
+    try:
+        for name, value in (limits | {"cgroup.procs": str(pid)}).items():
+            (group / name).write_text(value)
+        yield
+    finally:
+        for member in (group / "cgroup.procs").read_text().split():
+            (parent / "cgroup.procs").write_text(member)
+        group.rmdir()
 
 
 def summary(samples: Sequence[Sample]) -> str:

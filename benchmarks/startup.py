@@ -1,6 +1,8 @@
 """How long the commands take to start."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import orjson
 import psutil
@@ -48,3 +50,21 @@ def start_up(bench: Bench) -> Iterator[Row]:
     for name, (command, target) in targets.items():
         runs = bench.race({name: command}, repeats=ROUNDS, warm_up=True)[name]
         yield figure(f"rankwire {name}", [run.seconds for run in runs], "s", at_most=target)
+
+
+@benchmark("first-run")
+def first_run(bench: Bench) -> Iterator[Row]:
+    """CPU time with no compiled code cached, as after an install.
+
+    `up` is timed until it is ready to apply events. It then compiles the rest in the background.
+    """
+    with TemporaryDirectory() as cache:
+        command = [RANKWIRE, "rate", Path(__file__).parents[1] / "examples" / "sec.csv"]
+        sample = measure_command(command, env=environment(NUMBA_CACHE_DIR=cache))
+    yield figure("rankwire rate", sample.cpu_seconds, "s", at_most=6)
+    with TemporaryDirectory() as cache:
+        server = Embedded(bench.folder / "first", NUMBA_CACHE_DIR=cache).start()
+        processes = [psutil.Process(server.pid), *server.children()]
+        cpu_seconds = sum(sum(process.cpu_times()[:2]) for process in processes)
+        server.kill_all()
+    yield figure("rankwire up", cpu_seconds, "s", at_most=6)
