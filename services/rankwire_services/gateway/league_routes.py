@@ -15,20 +15,19 @@ from litestar.params import HeaderParameter, PathParameter, QueryParameter
 from litestar.response import Stream
 
 from rankwire.answers.games import describe_games, describe_history
-from rankwire.answers.shapes import Player
 from rankwire.columns.times import format_time
 from rankwire.errors import UnavailableError
 from rankwire.league.fields import NO_SEASON, STATUSES, Status
 from rankwire.methods.registry import DEFAULT_METHODS
 from rankwire.ratings.queries import select_games
 from rankwire.wire import encoding
+from rankwire_services.gateway import forecast_routes
 from rankwire_services.gateway.access import needs_token
 from rankwire_services.gateway.copies import Copy
 from rankwire_services.gateway.parameters import (
     MAX_INTEGER,
     Before,
     Limit,
-    Lineup,
     Offset,
     OptionalTeamId,
     Other,
@@ -42,7 +41,7 @@ from rankwire_services.gateway.parameters import (
     time_of,
 )
 from rankwire_services.gateway.rankings import Choice, every_method, page
-from rankwire_services.gateway.responses import GamePage, LeagueDetail, Matchup, RankingPage, Team
+from rankwire_services.gateway.responses import GamePage, LeagueDetail, RankingPage, Team
 from rankwire_services.gateway.subscriptions import View
 from rankwire_services.gateway.verify import Verdict, verify
 
@@ -153,38 +152,6 @@ async def get_games(
     return await copy.read(describe)
 
 
-@get("/forecast")
-async def get_forecast(
-    copy: TheCopy,
-    home: Lineup,
-    away: Lineup,
-    neutral: Annotated[bool, QueryParameter(description="Neither side is at home.")] = False,
-    season: Annotated[
-        int | None,
-        QueryParameter(gt=NO_SEASON, lt=-NO_SEASON, description="A new one regresses ratings."),
-    ] = None,
-    before: Before = None,
-) -> Response[Matchup]:
-    """The chances of each result, and the expected margin."""
-    time = time_of(before)
-
-    def forecast() -> Matchup:
-        league = copy.league
-        numbers = [list(map(league.team, side)) for side in (home, away)]
-        found = copy.forecaster(time).forecast(numbers[0], numbers[1], neutral, season)
-        fields: dict[str, Any] = msgspec.structs.asdict(found)
-        for side, teams in zip(("home", "away"), numbers, strict=True):
-            ids = league.ledger.teams.texts.take(np.array(teams)).tolist()
-            players = [Player(team, league.roster.name(team)) for team in ids]
-            fields[f"{side}_name"] = " & ".join(each.name or "" for each in players)
-            fields |= {side: ids[0]} if len(ids) == 1 else {side: None, f"{side}_players": players}
-        return Matchup(
-            **fields, league=league.id, version=league.version, neutral=neutral, **copy.staleness
-        )
-
-    return answer(await copy.read(forecast, of_the_past=time is not None))
-
-
 @get("/stream", media_type="text/event-stream")
 async def subscribe(
     gateway: TheGateway,
@@ -285,7 +252,7 @@ ROUTER = Router(
         get_team,
         get_team_by_id,
         get_games,
-        get_forecast,
+        *forecast_routes.HANDLERS,
         subscribe,
         export_league,
         verify_league,
