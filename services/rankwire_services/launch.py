@@ -16,6 +16,7 @@ from importlib import import_module
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from rankwire.columns.pages import keep_freed_memory
 from rankwire.errors import RankwireError
 from rankwire_services.config import Config
 
@@ -75,6 +76,7 @@ def run(
 
     # A thread that wants the GIL back after I/O waits this long for a busy one.
     sys.setswitchinterval(0.001)
+    keep_freed_memory()
     with _stopped_by_signals(context.stopping), ThreadPoolExecutor(len(jobs)) as threads:
         running = [threads.submit(guarded, job) for job in jobs]
         while not context.stopping.is_set():

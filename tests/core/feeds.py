@@ -6,7 +6,7 @@ import orjson
 from rankwire.league.events import INDEX_BITS, PARTITION_BITS
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
-from rankwire.wire.decoding import decode
+from rankwire.wire.decoding import Arrivals, decode
 
 NOW_MS = 1_800_000_000_000
 
@@ -53,11 +53,12 @@ DELETE = {"type": "delete", "league": "x"}
 S = [game(1, "A", "B"), game(2, "B", "C"), game(3, "C", "A")]
 
 
-def decoded(records, offsets=None):
+def decoded(records, offsets=None, scanned=None):
     """Decode events, arrays of them, or bytes, as records at these offsets of one partition."""
     values = [each if isinstance(each, bytes) else orjson.dumps(each) for each in records]
     offsets = np.array(range(len(values)) if offsets is None else offsets, np.int64)
-    return decode(values, np.full(len(values), NOW_MS << PARTITION_BITS), offsets << INDEX_BITS)
+    sent = np.full(len(values), NOW_MS)
+    return decode(values, Arrivals(sent << PARTITION_BITS, offsets << INDEX_BITS, sent), scanned)
 
 
 def batch(events, offsets=None, league="x"):

@@ -67,7 +67,7 @@ def test_a_copy_follows_appends_and_compactions_and_reloads_after_a_delete(store
         write(store, owned, [game(number % 5, "A", f"t{number % 7}", number % 3, 1)])
         lengths.append(len(store.chunks("x", 0, 1000)))
         synced = replica.sync()
-        assert (synced.reloaded, len(synced.games)) == (number == 0, int(number > 0))
+        assert (synced.reloaded, len(synced.games(9))) == (number == 0, int(number > 0))
         assert ratings(replica.league) == store.ratings("x")
     assert lengths[-1] < max(lengths)
     assert replica.sync() is None

@@ -318,8 +318,8 @@ def _step_events(copy: Copy, previous: int, synced: Synced, changes: Changes) ->
     """
     league, events = copy.league, []
     update = Update(league.id, previous, league.version, None)
-    if len(synced.games) <= MAX_GAMES:
-        changed = describe_games(league, synced.games, partial(copy.forecaster, fresh=False))
+    if (games := synced.games(MAX_GAMES)) is not None:
+        changed = describe_games(league, games, partial(copy.forecaster, fresh=False))
         source = {"league": league.id, "version": league.version}
         events = [_event("game", previous, source | msgspec.to_builtins(game)) for game in changed]
         update.carry(changes)

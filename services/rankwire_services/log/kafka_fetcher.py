@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import uvloop
@@ -17,9 +17,11 @@ from aiokafka.helpers import create_ssl_context
 from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.structs import TopicPartition
 
+from rankwire.columns.texts import Spans
+from rankwire.wire.scanner import scan
 from rankwire_services.errors import LogUnavailableError
 from rankwire_services.log.kafka_client import TIMEOUT_SECONDS
-from rankwire_services.log.protocol import Fetch, Records
+from rankwire_services.log.protocol import PART_BYTES, Fetch, Records
 from rankwire_services.log.record_batches import UnusualError, unpack
 
 HONOURED_SETTINGS = {"client.id", "ssl.ca.location", "ssl.certificate.location", "ssl.key.location"}
@@ -29,7 +31,7 @@ _READ_COMMITTED = 1
 _FETCH_BYTES = 4 << 20
 _WAIT_MS = 100
 """How long a broker holds a request that finds nothing. A seek may wait for that."""
-_READ_AHEAD = 3
+_READ_AHEAD = 8
 """How many runs of records may wait to be taken."""
 _RETRY_SECONDS = 0.1
 _OUTAGE_SECONDS = 2
@@ -66,6 +68,7 @@ class Fetcher:
         self._ready: queue.Queue[_Item | UnusualError] = queue.Queue(_READ_AHEAD)
         self._failing: dict[int | None, tuple[float, Exception]] = {}
         """By leader, since when its requests have failed, and how."""
+        self._unusual: UnusualError | None = None
         self._answered = False
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="fetcher", daemon=True)
@@ -78,21 +81,30 @@ class Fetcher:
         self._cursors.pop(partition, None)
 
     def take(self, wait_seconds: float) -> Fetch:
-        """Return the next run of records. Raises LogUnavailableError.
+        """Return the runs of records that are ready. Raises LogUnavailableError.
 
         Raises UnusualError once all that came before it is taken, and is then of no further use.
         """
+        taken: list[Records] = []
+        backlog = 0
+        moved: set[int] = set()
         with suppress(queue.Empty):
-            while True:
-                item = self._ready.get(timeout=wait_seconds)
+            while not self._unusual and len(taken) < _READ_AHEAD:
+                item = self._ready.get(timeout=0 if taken or moved else wait_seconds)
                 if isinstance(item, UnusualError):
-                    raise item
-                cursor, records, backlog = item
-                if self._cursors.get(cursor.partition) is cursor:
-                    if records is not None:
-                        return Fetch([records], backlog)
-                    self.drop(cursor.partition)  # Its owner starts over, and checks the bounds.
-                    return Fetch(moved=frozenset([cursor.partition]))
+                    self._unusual = item
+                elif self._cursors.get(item.cursor.partition) is not item.cursor:
+                    continue
+                elif item.records is None:  # Its owner starts over, and checks the bounds.
+                    self.drop(item.cursor.partition)
+                    moved.add(item.cursor.partition)
+                else:
+                    taken.append(item.records)
+                    backlog = item.backlog
+        if taken or moved:
+            return Fetch(taken, backlog, frozenset(moved))
+        if self._unusual:
+            raise self._unusual
         for since, error in list(self._failing.values()):
             if not self._answered and time.monotonic() - since > _FIRST_ANSWER_SECONDS:
                 raise UnusualError(f"aiokafka cannot fetch: {error!r}")
@@ -181,7 +193,7 @@ class Fetcher:
                 cursor.lag = max(0, cursor.lag - (records.next_offset - cursor.offset))
                 cursor.offset, cursor.served_at = records.next_offset, time.monotonic()
                 backlog = sum(each.lag for each in self._cursors.copy().values())
-                self._hand_over(_Item(cursor, records, backlog))
+                self._hand_over(_Item(cursor, _scanned(records), backlog))
         for error in errors:
             raise error if error.retriable else UnusualError(f"a fetch failed with {error!r}")
 
@@ -190,6 +202,14 @@ class Fetcher:
             with suppress(queue.Full):
                 return self._ready.put(item, timeout=0.1)
         return None
+
+
+def _scanned(records: Records) -> Records:
+    """Scanning releases the GIL, so here it overlaps with the rating of the run before."""
+    values = records.values
+    if isinstance(values, Spans) and values.sizes.sum() <= PART_BYTES:
+        return replace(records, scanned=scan(values))
+    return records
 
 
 def _client(settings: Mapping[str, Any]) -> Any:

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from msgspec import UNSET, UnsetType
 
+from rankwire.columns.texts import Spans
 from rankwire.limits import MAX_RECORD_BYTES
 from rankwire.methods.kinds import SEQUENTIAL
 from rankwire.ratings.changes import Changes
@@ -81,16 +82,19 @@ class Rebuild(msgspec.Struct, omit_defaults=True):
     """The methods that have a ranking on the topic, and need a tombstone."""
 
 
-def arrays(events: Sequence[bytes | msgspec.Raw]) -> Iterator[tuple[slice, bytes]]:
+def arrays(events: Sequence[bytes]) -> Iterator[tuple[slice, bytes]]:
     """Join valid events, in order, into JSON arrays that each fit a record, stamps and all."""
-    if max(map(len, events), default=0) > _LARGE_EVENT_BYTES:
-        events = [_bare(each) if len(each) > _LARGE_EVENT_BYTES else each for each in events]
-    return ((part, b"[%b]" % b",".join(events[part])) for part in fitting_runs(events))
+    spans = Spans.of(events)
+    if spans.sizes.max(initial=0) > _LARGE_EVENT_BYTES:
+        spans = Spans.of(
+            [_bare(each) if len(each) > _LARGE_EVENT_BYTES else each for each in spans]
+        )
+    return ((part, spans[part].joined(b",", b"[", b"]")) for part in fitting_runs(spans))
 
 
-def fitting_runs(events: Sequence[bytes | msgspec.Raw]) -> Iterator[slice]:
+def fitting_runs(events: Sequence[bytes]) -> Iterator[slice]:
     """Divide events, in order, into runs that each fit a record. A larger event stands alone."""
-    ends = np.cumsum(np.fromiter(map(len, events), np.int64, len(events)) + _OVERHEAD_BYTES)
+    ends = np.cumsum(Spans.of(events).sizes + _OVERHEAD_BYTES)
     start = 0
     while start < len(events):
         used = ends[start - 1] if start else 0
@@ -99,7 +103,7 @@ def fitting_runs(events: Sequence[bytes | msgspec.Raw]) -> Iterator[slice]:
         start = end
 
 
-def _bare(event: bytes | msgspec.Raw) -> bytes:
+def _bare(event: bytes) -> bytes:
     """The same event without its padding and unknown fields. The limits keep that small."""
-    ((league, batch),) = decode_at([bytes(event)], now=_FAR_FUTURE).batches.items()
+    ((league, batch),) = decode_at([event], now=_FAR_FUTURE).batches.items()
     return encode(league, batch)[0]

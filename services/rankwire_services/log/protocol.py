@@ -12,10 +12,13 @@ from aiokafka.partitioner import murmur2
 from rankwire.columns.arrays import Ints
 from rankwire.columns.texts import Spans
 from rankwire.limits import MAX_READ_BYTES
+from rankwire.wire.scanner import Scan
 
 Headers = Mapping[str, bytes]
 OUR_HEADERS = "rankwire-"
 """How our own headers' names start. A reader of the events may leave out all others."""
+PART_BYTES = 4_500_000
+"""The most that is decoded at once. It bounds what a run of bad events can cost."""
 
 
 class Topic(StrEnum):
@@ -63,6 +66,8 @@ class Records:
     """Where to read on from. Transactions can put it further than just past the last record."""
     unreadable: Unreadable | None = None
     """If set, there is one record, and its value is only the start of what was sent, or empty."""
+    scanned: Scan | None = None
+    """The scan of `values`, if the reader's thread has made it. It can be decoded only once."""
 
     @classmethod
     def none(cls, partition: int, next_offset: int) -> Self:
@@ -87,6 +92,7 @@ class Records:
             next_offset = int(self.offsets[stop]) if stop < len(self) else self.next_offset
         return replace(
             self,
+            scanned=self.scanned if (start, stop) == (0, len(self)) else None,
             offsets=self.offsets[start:stop],
             times=self.times[start:stop],
             values=self.values[start:stop],
@@ -98,7 +104,7 @@ class Records:
     def parts(self, size: int) -> Iterator["Records"]:
         """The same records, in runs of at most `size` bytes. A larger record stands alone."""
         values = self.values
-        sizes = values.ends - values.starts if isinstance(values, Spans) else list(map(len, values))
+        sizes = values.sizes if isinstance(values, Spans) else list(map(len, values))
         ends, start = np.cumsum(sizes), 0
         if not len(self) or ends[-1] <= size:
             yield self

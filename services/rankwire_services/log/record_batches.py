@@ -16,14 +16,14 @@ import lz4.frame
 import numpy as np
 import zstandard
 from aiokafka.codec import snappy_decode
-from aiokafka.record.util import calc_crc32c
+from crc32c import crc32c
 
 from rankwire.columns.arrays import Bytes, Ints, Rows, inlined, kernel
 from rankwire.columns.texts import Spans
 from rankwire.limits import MAX_READ_BYTES
 from rankwire_services.log.protocol import OUR_HEADERS, TOO_LARGE, Headers, Records
 
-RUN_BYTES = 900_000
+RUN_BYTES = 2_100_000
 """About this much is handed over at once, so that it is decoded while it is in the cache."""
 
 _BATCH = np.dtype(
@@ -81,7 +81,7 @@ def unpack(
     if not len(batches) or not batches["offset"][0] <= offset < ends[0]:
         raise UnusualError(f"no whole batch holds the offset {partition}:{offset}")
     checked = map(slice, (batches["start"] - _CHECKED_BYTES).tolist(), batches["end"].tolist())
-    checksums = map(calc_crc32c, map(memoryview(data).__getitem__, checked))
+    checksums = map(crc32c, map(memoryview(data).__getitem__, checked))
     if list(checksums) != batches["checksum"].tolist():
         raise UnusualError(f"a batch after {partition}:{offset} fails its checksum")
 

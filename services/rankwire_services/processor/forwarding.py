@@ -5,7 +5,6 @@ So the order of the log is kept, and a forward that is sent twice, or late, undo
 
 from collections.abc import Iterator, Sequence
 
-import msgspec
 import numpy as np
 
 from rankwire.columns.arrays import Ints
@@ -18,7 +17,7 @@ _STAMP = np.dtype(("<i8", 2))
 
 
 def forwards(
-    league: str, owner: int, batch: Batch, originals: Sequence[bytes | msgspec.Raw]
+    league: str, owner: int, batch: Batch, originals: Sequence[bytes]
 ) -> Iterator[Outgoing]:
     """The records that carry a batch to its owner. `originals` are in the order of its stamps."""
     stamps = batch.stamps().astype("<i8")

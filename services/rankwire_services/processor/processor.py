@@ -6,13 +6,14 @@ rebalance or a Redis that lost its tail: forget the shard, load it again, and se
 
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import copy
 
 import structlog
 
 from rankwire_services.errors import FatalError
-from rankwire_services.log.protocol import Fetch, Records, Topic
+from rankwire_services.log.protocol import PART_BYTES, Fetch, Records, Topic
 from rankwire_services.processor.owned import LeagueError
 from rankwire_services.processor.rebuilds import Version
 from rankwire_services.processor.shard import Shard
@@ -24,8 +25,8 @@ _IDLE_SECONDS = 0.05
 _BATCH_SECONDS = (0.25, 4.0)
 """The least and the most for which a batch grows under a backlog."""
 _LOAD_SECONDS = 1.0
-_PART_BYTES = 2_000_000
-"""The most that is decoded at once. It bounds what a run of bad events can cost."""
+_MOST_SENDING = 4
+"""How many outboxes may be on their way before reading waits for the first."""
 logger = structlog.get_logger()
 
 
@@ -43,6 +44,8 @@ class Processor:
         self._batch_started: float | None = None
         self._batch_seconds = _BATCH_SECONDS[0]
         self._started = False
+        self._sender = ThreadPoolExecutor(1, "sender")
+        self._sending: list[Future[list[int]]] = []
 
     def fetch(self) -> Fetch:
         self._load_new_shards()
@@ -58,11 +61,13 @@ class Processor:
         if fetch.moved:
             metrics.REBALANCES.inc()
             self._forget(fetch.moved)
-        for records in (part for whole in fetch.records for part in whole.parts(_PART_BYTES)):
+        for records in (part for whole in fetch.records for part in whole.parts(PART_BYTES)):
             if shard := self._shards.get(records.partition):
                 self._batch_started = self._batch_started or time.monotonic()
                 with self._league_faults(shard), _naming(records):
                     shard.apply(records)
+                if fetch.backlog and shard.outbox:
+                    self._send_ahead(shard)
                 if shard.full(fetch.backlog):
                     self._commit()
         if self._batch_started and (
@@ -97,10 +102,19 @@ class Processor:
             self._note_offsets()
 
     def close(self) -> None:
+        self._sender.shutdown(wait=False, cancel_futures=True)
         self._events.close()
+
+    def _send_ahead(self, shard: Shard) -> None:
+        """Start sending forwards and dead letters, so that the broker works while we read on."""
+        records, shard.outbox = shard.outbox, []
+        self._sending.append(self._sender.submit(self._context.log.send, records))
+        if len(self._sending) > _MOST_SENDING and self._sending[-_MOST_SENDING - 1].exception():
+            self._commit()  # It will meet the same error, and forget the batch.
 
     def _commit(self) -> None:
         self._batch_started, started = None, time.monotonic()
+        sending, self._sending = self._sending, []
         commits = {}
         for shard in [shard for shard in self._shards.values() if shard.pending]:
             with self._league_faults(shard):
@@ -108,6 +122,8 @@ class Processor:
         written, cause = [False] * len(commits), "outage"
         with self._context.riding_outages():
             # Await acks first: after the commit, these records are never read again.
+            for sent in sending:
+                sent.result()
             self._context.log.send([record for shard in commits for record in shard.outbox])
             with metrics.COMMIT.time():
                 written, cause = self._context.store.commit(list(commits.values())), "fenced"

@@ -15,7 +15,7 @@ from rankwire.league.games import Batch
 from rankwire.league.ledger import OUTCOMES, REJECTED, REPEAT, STALE
 from rankwire.limits import MAX_GAMES, MAX_LEAGUES, MAX_READ_BYTES, MAX_TEAMS
 from rankwire.ratings.league import League
-from rankwire.wire.decoding import Decoded, decode
+from rankwire.wire.decoding import Arrivals, Decoded, decode
 from rankwire.wire.parsing import Reject
 from rankwire_services.errors import FatalError
 from rankwire_services.log.dead_letters import (
@@ -150,7 +150,9 @@ class Shard:
         # A clock can step back, and a new leader's can be behind. The log's order must stand.
         clock = np.maximum(np.maximum.accumulate(sent), self.clock)
         appended = clock << PARTITION_BITS | self.number
-        decoded = decode(records.values, appended, records.offsets << INDEX_BITS, sent)
+        decoded = decode(
+            records.values, Arrivals(appended, records.offsets << INDEX_BITS, sent), records.scanned
+        )
         original_stamps = OriginalStamps(records)
         for place, headers in records.headers.items():
             if RECEIPT_HEADER in headers:

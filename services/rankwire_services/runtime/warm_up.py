@@ -12,8 +12,9 @@ from rankwire.league.fields import STATUSES
 from rankwire.methods.registry import METHODS
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
+from rankwire.wire import scanner
 from rankwire.wire.decoding import decode_at
-from rankwire_services.store.chunks import NO_LINK, Packer, unpack
+from rankwire_services.store.chunks import CHUNK_ROWS, NO_LINK, Packer, unpack
 
 _GAME = {"league": "a", "played_at": "1970-01-01", "home_score": 1, "away_score": 0}
 
@@ -27,7 +28,9 @@ def steps() -> Iterator[Callable[[], object]]:
     """Take each before asking for the next. The first is all that it takes to apply an event."""
     league = League()
     yield partial(_apply, league, home=0)
+    yield partial(_copy, league)
     yield from _answers(league)
+    yield scanner.load
     yield partial(_apply, league, home=[20, 21])
     yield from _answers(league)
 
@@ -39,8 +42,15 @@ def _apply(league: League, home: object) -> None:
     )
     applied = league.add(decode_at(list(map(orjson.dumps, games)), now=0).batches["a"])
     assert applied.chunk
-    unpack(Packer([applied.chunk]).finish(NO_LINK, 0)[0])
+    Packer([applied.chunk]).finish(NO_LINK, 0)
     league.changes()
+
+
+def _copy(league: League) -> None:
+    copy = League()
+    for packed in Packer(league.snapshot(CHUNK_ROWS)).finish(NO_LINK, 0):
+        copy.restore(unpack(packed))
+    copy.ledger.ids.number("1")
 
 
 def _answers(league: League) -> Iterator[Callable[[], object]]:

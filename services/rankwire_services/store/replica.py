@@ -20,8 +20,18 @@ _PAGE = 32
 class Synced:
     reloaded: bool
     """The copy could not follow, and `league` is a new object, perhaps at a lower version."""
-    games: Numbers
-    """Unless reloaded, the games that changed."""
+    changed: list[Numbers]
+    """Unless reloaded, the games that each chunk changed."""
+
+    def games(self, most: int) -> Numbers | None:
+        """The games that changed, or None if there are more than `most`."""
+        changed = np.concatenate([np.empty(0, np.int32), *self.changed])
+        games = (
+            np.flatnonzero(np.bincount(changed))
+            if len(changed) > 100 * most
+            else np.unique(changed)
+        )
+        return games.astype(np.int32) if len(games) <= most else None
 
 
 class Replica:
@@ -80,7 +90,7 @@ class Replica:
                 return None
 
     def _restore(self, packed: deque[bytes], *, reloaded: bool) -> Synced:
-        games = [np.empty(0, np.int32)]
+        games = []
         while packed:
             try:
                 header, chunk = chunks.header(packed[0]), chunks.unpack(packed.popleft())
@@ -93,4 +103,4 @@ class Replica:
             self.weight += chunks.weight(chunk)
             self.link, self.league.version = header.link, header.version
         self.league.settle()
-        return Synced(reloaded, np.unique(np.concatenate(games)))
+        return Synced(reloaded, games)

@@ -7,7 +7,10 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.core.types.misc import unliteral
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from rankwire.columns.pages import expect_growth
 
 Bytes = NDArray[np.uint8]
 Bools = NDArray[np.bool_]
@@ -34,7 +37,7 @@ _SOURCES = _digest_of_sources()
 
 def kernel(function: _Function) -> _Function:
     """Compile a function. Without fastmath, results do not depend on how the work is split."""
-    compiled = njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     # numba checks its cache against the kernel's own file only. But a kernel holds the functions
     # and constants that it takes from other files, so a change to any source must discard it.
     index = compiled._cache._cache_file
@@ -45,12 +48,18 @@ def kernel(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """Compile a step of a kernel's inner loop into its callers. It may not allocate."""
     # Without the runtime, passing an array costs no atomic reference count.
-    return cast(_Function, njit(forceinline=True, _nrt=False, error_model="numpy")(function))
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    compiled = njit(forceinline=True, error_model="numpy", **options)(function)
+    # numba would compile it anew for each constant that it is called with.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda types, named: template(tuple(map(unliteral, types)), named)
+    return cast(_Function, compiled)
 
 
 def with_room(array: NDArray[Any], used: int, needed: int) -> NDArray[Any]:
     """Return `array`, or a larger one that starts with its first `used` items."""
     if needed <= len(array):
+        expect_growth(array, used, needed)
         return array
     # Memory costs nothing until it is written, whereas each copy costs time, so take long steps.
     step = min(array.nbytes * (1 if array.nbytes < 1 << 16 else 15), 1 << 30) // array.itemsize

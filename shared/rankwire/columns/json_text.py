@@ -114,9 +114,9 @@ def _measure(data: Bytes) -> tuple[int, int, int]:
 
 
 @inlined
-def _escaped_unit(data: Bytes, at: int) -> int:
+def escaped_unit(data: Bytes, at: int, end: int) -> int:
     """The UTF-16 code unit that the escape at `at` stands for, or -1 if it is no such escape."""
-    if at + 6 > len(data) or data[at] != _BACKSLASH or data[at + 1] != _U:
+    if at + 6 > end or data[at] != _BACKSLASH or data[at + 1] != _U:
         return -1
     unit = 0
     for i in range(at + 2, at + 6):
@@ -141,8 +141,8 @@ def _mask(data: Bytes) -> None:
             data[at:end] = _SPACE
         depth += step
         while at < end:
-            unit = _escaped_unit(data, at)
-            if 0xD800 <= unit < 0xDC00 and 0xDC00 <= _escaped_unit(data, at + 6) < 0xE000:
+            unit = escaped_unit(data, at, len(data))
+            if 0xD800 <= unit < 0xDC00 and 0xDC00 <= escaped_unit(data, at + 6, len(data)) < 0xE000:
                 at += 12
             elif 0xD800 <= unit < 0xE000:
                 data[at : at + 6] = _NOT_UTF8

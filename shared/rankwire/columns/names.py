@@ -29,11 +29,13 @@ class _HashTable(NamedTuple):
 
 
 class Names:
-    """A set of strings that only grows. One thread may add while others read."""
+    """A set of strings that only grows. While one thread uses it, others may read its `texts`."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._count = 0
+        self._hashed = 0
+        """How many of the strings are in the hash table. Those from `extend` wait for a search."""
         self._table = _HashTable(
             np.zeros(16, np.int64), np.empty(64, np.uint8), np.zeros(8, np.int64), _SEED
         )
@@ -53,23 +55,53 @@ class Names:
 
     def add(self, texts: Texts, indices: Numbers | None = None) -> Numbers:
         """Number `texts`, or those at `indices`. ABSENT stays so, as does a name past the limit."""
-        numbers = _numbers(texts, indices)
-        done = 0
+        numbers, done = _numbers(texts, indices), 0
+        self._hash_all()
         while True:
             limits = self._count, self._limit
             done, self._count = _number(numbers, done, texts.packed, self._table, *limits)
+            self._hashed = self._count
             if done == len(numbers):
                 return numbers
             self._make_room(int(texts.starts[numbers[done] + 1] - texts.starts[numbers[done]]))
 
+    def extend(self, texts: Texts) -> None:
+        """As `add`, but far quicker, for strings that are known to be new and all different."""
+        if len(texts):
+            slots, data, starts, seed = self._table
+            count, used, new = (
+                self._count,
+                int(starts[self._count]),
+                texts.data[texts.starts[0] : texts.starts[-1]],
+            )
+            data, starts = (
+                with_room(data, used, used + len(new) + 8),
+                with_room(starts, count + 1, count + len(texts) + 2),
+            )
+            data[used : used + len(new)] = new
+            starts[count : count + len(texts) + 1] = texts.starts + (used - texts.starts[0])
+            self._table, self._count = _HashTable(slots, data, starts, seed), count + len(texts)
+
     def find(self, texts: Texts, indices: Numbers | None = None) -> Numbers:
         """As `add`, but a new name is ABSENT."""
+        self._hash_all()
         numbers, count = _numbers(texts, indices), self._count
         _number(numbers, 0, texts.packed, self._table, count, count)
         return numbers
 
     def number(self, name: str) -> int:
         return int(self.find(Texts.of([name]))[0])
+
+    def _hash_all(self) -> None:
+        if self._hashed < self._count:
+            slots = self._table.slots
+            if self._count >= len(slots) * _FULL:
+                slots = _rehashed(
+                    slots, np.zeros(1 << int(self._count / _FULL).bit_length(), np.int64)
+                )
+            self._table = self._table._replace(slots=slots)
+            _enter(self._table, self._hashed, self._count)
+            self._hashed = self._count
 
     def _make_room(self, size: int) -> None:
         slots, data, starts, seed = self._table
@@ -78,7 +110,7 @@ class Names:
         starts = with_room(starts, self._count + 1, self._count + 2)
         if self._count >= len(slots) * _FULL:
             # Long steps save rehashing, until the empty slots are a lot of memory.
-            factor = 4 if len(slots) < 1 << 22 else 2
+            factor = 4 if len(slots) < 1 << 16 else 2
             slots = _rehashed(slots, np.zeros(factor * len(slots), np.int64))
         self._table = _HashTable(slots, data, starts, seed)
 
@@ -142,13 +174,24 @@ def _number(
     return len(numbers), count
 
 
+@inlined
+def _place(slots: Ints, entry: int) -> None:
+    slot = (entry >> 32) & len(slots) - 1
+    while slots[slot] != 0:
+        slot = (slot + 1) & len(slots) - 1
+    slots[slot] = entry
+
+
+@kernel
+def _enter(table: _HashTable, first: int, end: int) -> None:
+    slots, data, starts, seed = table
+    for number in range(first, end):
+        _place(slots, _hash(data, starts[number], starts[number + 1] - 1, seed) << 32 | number + 1)
+
+
 @kernel
 def _rehashed(slots: Ints, larger: Ints) -> Ints:
-    mask = len(larger) - 1
     for entry in slots:
         if entry != 0:
-            slot = (entry >> 32) & mask
-            while larger[slot] != 0:
-                slot = (slot + 1) & mask
-            larger[slot] = entry
+            _place(larger, entry)
     return larger

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
 
 from rankwire.columns.arrays import Bytes, Ints, Numbers, Rows, inlined, kernel, starts_of
 
@@ -110,6 +111,14 @@ class Spans(Sequence[bytes]):
     def __len__(self) -> int:
         return len(self.starts)
 
+    @property
+    def sizes(self) -> Ints:
+        return self.ends - self.starts
+
+    @overload
+    def __getitem__(self, index: int) -> bytes: ...
+    @overload
+    def __getitem__(self, index: slice | NDArray[Any]) -> "Spans": ...
     def __getitem__(self, index: Any) -> Any:
         """One string or, for a slice or an array of indices, the Spans of several."""
         if isinstance(index, slice | np.ndarray):
@@ -119,10 +128,10 @@ class Spans(Sequence[bytes]):
     def __iter__(self) -> Iterator[bytes]:
         return map(self.data.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist()))
 
-    def joined(self, after_each: bytes) -> bytes:
-        """The strings as one, with a given byte after each."""
-        data = np.frombuffer(self.data, np.uint8)
-        return _join(data, self.starts, self.ends, ord(after_each)).tobytes()
+    def joined(self, between: bytes, before: bytes = b"", after: bytes = b"") -> bytes:
+        """The strings as one, with one byte `between` each and the next."""
+        joined = _join(np.frombuffer(self.data, np.uint8), self.starts, self.ends, ord(between))
+        return b"".join([before, joined[:-1].data, after])
 
 
 @inlined
@@ -136,6 +145,12 @@ def word(data: Bytes, start: int, end: int) -> Any:
     for i in range(end - start):
         value |= np.uint64(data[at + np.uint64(i)]) << np.uint64(8 * i)
     return value
+
+
+@inlined
+def put_word(data: Bytes, at: int, packed: Any) -> None:
+    for byte in range(8):  # The compiler makes this one store.
+        data[np.uint64(at) + np.uint64(byte)] = np.uint8(packed >> np.uint64(8 * byte))
 
 
 @inlined
@@ -180,9 +195,7 @@ def are_equal(texts: Packed, a: int, b: int) -> bool:
 def copy_text(data: Bytes, start: int, size: int, into: Bytes, at: int) -> None:
     """Copy a string, and end it with a zero byte. `into` must have 8 bytes to spare after it."""
     for i in range(0, size, 8):
-        packed = word(data, start + i, start + size)
-        for byte in range(8):  # The compiler makes this one store.
-            into[np.uint64(at + i) + np.uint64(byte)] = np.uint8(packed >> np.uint64(8 * byte))
+        put_word(into, at + i, word(data, start + i, start + size))
     into[np.uint64(at + size)] = 0
 
 
@@ -191,9 +204,13 @@ def text_precedes(texts: Packed, a: int, b: int, shorter_first: bool) -> bool:
     data, starts = texts
     size_a, size_b = starts[a + 1] - starts[a], starts[b + 1] - starts[b]
     if size_a == size_b or not shorter_first:
-        for i in range(min(size_a, size_b) - 1):
-            if data[starts[a] + i] != data[starts[b] + i]:
-                return bool(data[starts[a] + i] < data[starts[b] + i])
+        shared = min(size_a, size_b) - 1
+        for i in range(0, shared, 8):
+            ours = word(data, starts[a] + i, starts[a] + shared)
+            theirs = word(data, starts[b] + i, starts[b] + shared)
+            if ours != theirs:
+                first = i + first_marked(ours ^ theirs)
+                return bool(data[starts[a] + first] < data[starts[b] + first])
     return bool(size_a < size_b)
 
 
@@ -252,13 +269,12 @@ def _join(data: Bytes, starts: Ints, ends: Ints, after_each: int) -> Bytes:
     size = len(starts)
     for i in range(len(starts)):
         size += ends[i] - starts[i]
-    joined, at = np.empty(size, np.uint8), 0
+    joined, at = np.empty(size + 8, np.uint8), 0
     for i in range(len(starts)):
-        for byte in range(ends[i] - starts[i]):
-            joined[np.uint64(at + byte)] = data[np.uint64(starts[i] + byte)]
+        copy_text(data, starts[i], ends[i] - starts[i], joined, at)
         at += ends[i] - starts[i] + 1
         joined[at - 1] = after_each
-    return joined
+    return joined[:size]
 
 
 @kernel
@@ -266,8 +282,7 @@ def _take(data: Bytes, starts: Ints, indices: Ints) -> tuple[Bytes, Ints]:
     new_starts = np.zeros(len(indices) + 1, np.int64)
     for i, index in enumerate(indices):
         new_starts[i + 1] = new_starts[i] + starts[index + 1] - starts[index]
-    taken = np.empty(new_starts[-1], np.uint8)
+    taken = np.empty(new_starts[-1] + 8, np.uint8)
     for i, index in enumerate(indices):
-        for byte in range(new_starts[i + 1] - new_starts[i]):
-            taken[new_starts[i] + byte] = data[starts[index] + byte]
-    return taken, new_starts
+        copy_text(data, starts[index], new_starts[i + 1] - new_starts[i] - 1, taken, new_starts[i])
+    return taken[: new_starts[-1]], new_starts

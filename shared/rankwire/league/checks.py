@@ -232,7 +232,7 @@ def arrange_contests(
     """
     repeated = np.full(len(rows), ABSENT, np.int32)
     side_of = np.empty(len(teams.starts), np.int32)
-    keys = np.zeros(MAX_SIDES * MAX_PLAYERS if len(given.teams) > 4096 else 4096, SORT_KEY)
+    keys = np.empty(min(MAX_SIDES * MAX_PLAYERS, len(given.teams)), SORT_KEY)
     next_seats = np.empty(MAX_SIDES, np.int64)
     for i in range(len(rows)):
         game = rows[i]
@@ -245,7 +245,8 @@ def arrange_contests(
             for side in range(first, end):
                 next_seats[side - first] = -1 if game.from_sides else given.first_seats[side]
                 for seat in range(given.first_seats[side], given.first_seats[side + 1]):
-                    keys[seat - first_seat].text = given.teams[seat]
+                    key = keys[seat - first_seat]
+                    key.major, key.minor, key.text = 0, 0, given.teams[seat]
                     side_of[given.teams[seat]] = side - first
             players = merge_sort(keys[: end_seat - first_seat], teams, np.bool_(True))  # type: ignore[arg-type]
             for j in range(1, len(players)):

@@ -69,6 +69,9 @@ class Contests(NamedTuple):
     def take(self, numbers: Numbers | Ints) -> "Contests":
         return Contests(*_take(self, np.ascontiguousarray(numbers, np.int64)))
 
+    def copy(self) -> "Contests":
+        return Contests(*map(np.copy, self.arrays))
+
     def swapped(self, numbers: Ints) -> "Contests":
         """With the two sides of each of these contests the other way round."""
         order, homes = np.arange(len(self.places)), self.first_sides[numbers]

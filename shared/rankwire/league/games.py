@@ -103,7 +103,7 @@ class Games:
         faults = checks.row_faults(self.rows, numbers, horizons, strings)
         games, repeated = self, np.empty(0, np.int32)
         if self.contests.size:
-            games = replace(self, contests=Contests(*map(np.copy, self.contests.arrays)))
+            games = replace(self, contests=self.contests.copy())
             repeated = checks.arrange_contests(
                 self.rows, self.contests, games.contests, strings.teams, faults
             )

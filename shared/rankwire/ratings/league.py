@@ -158,7 +158,9 @@ class League:
     def restore(self, chunk: Chunk) -> Numbers:
         """Repeat a `merge` of another copy of this league. Return the games that it changed."""
         games = chunk.games
-        self.ledger.ids.add(games.ids)
+        if len(games.ids):  # They are those of the highest games here, which a snapshot may repeat.
+            known = len(games.ids) - (int(games.rows["game"].max()) + 1 - len(self.ledger.ids))
+            self.ledger.ids.extend(games.ids.slice(min(known, len(games.ids)), len(games.ids)))
         self.ledger.teams.add(games.teams)
         self.ledger.stages.add(games.stages)
         if games.contests.size:
@@ -211,10 +213,7 @@ class League:
 
     def changes(self) -> Changes:
         """The teams whose sequential ratings differ from the last call's."""
-        methods = self.now.sequential()
-        for method in methods:  # Whoever follows changes has a live league, where corrections come.
-            method.catch_up(self.history, remember=True)
-        return self._announcer.changes(self.history, methods, self.hidden)
+        return self._announcer.changes(self.history, self.now.sequential(), self.hidden)
 
     def listed_ratings(self, method: str) -> tuple[Ints, Floats]:
         """The teams that have a rating to show under a sequential method, and those ratings."""

@@ -10,6 +10,7 @@ import numpy as np
 from rankwire.columns import json_text
 from rankwire.columns.arrays import Ints
 from rankwire.columns.json_text import MALFORMED, Value
+from rankwire.columns.texts import Spans
 from rankwire.errors import RankwireError
 from rankwire.league.events import DeleteEvent, Directive, GameEvent, LeagueEvent, TeamEvent
 from rankwire.league.fields import STATUSES
@@ -54,30 +55,27 @@ class Reject:
 class Parsed:
     """Records as typed events. Each is parsed alone: joined, broken ones could fuse into one."""
 
-    def __init__(self, records: Sequence[bytes]) -> None:
+    def __init__(self, records: Spans, chosen: Ints) -> None:
+        """Parse only the records whose numbers are `chosen`."""
         self.games: list[Any] = []
         self.directives: list[tuple[int, int | None, Directive]] = []
         self.rejects: list[Reject] = []
-        self.records = records
         self.arrays: dict[int, Sequence[Value]] = {}
+        self._chosen = chosen
         self._unusual: dict[int, Sequence[int]] = {}
-        """For each record that is not one game, the indices of its games."""
-        for at in self._plain_games(records):
-            self._unusual[at] = self._parse_record(at, records[at])
+        """By place in `chosen`, for each record that is not one game: its games' indices."""
+        values = list(records[chosen]) if len(chosen) else []
+        for place in self._plain_games(values):
+            self._unusual[place] = self._parse_record(int(chosen[place]), values[place])
 
     def origins(self) -> tuple[Ints, Ints]:
         """For each game, its record and its index there, which is -1 outside an array."""
-        if not self._unusual:
-            return np.arange(len(self.games)), np.full(len(self.games), -1)
-        counts = np.ones(len(self.records), np.int64)
+        counts = np.ones(len(self._chosen), np.int64)
         counts[list(self._unusual)] = list(map(len, self._unusual.values()))
-        record = np.repeat(np.arange(len(self.records)), counts)
-        index = np.full(len(record), -1)
-        ends = np.cumsum(counts)
-        for at, indices in self._unusual.items():
-            if indices:
-                index[ends[at] - len(indices) : ends[at]] = indices
-        return record, index
+        index, ends = np.full(len(self.games), -1), np.cumsum(counts)
+        for place, indices in self._unusual.items():
+            index[ends[place] - len(indices) : ends[place]] = indices
+        return np.repeat(self._chosen, counts), index
 
     def _plain_games(self, values: Sequence[Any]) -> Iterator[int]:
         """Take in each value that is one game, and yield the place of each that is not."""

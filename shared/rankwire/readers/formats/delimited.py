@@ -81,7 +81,7 @@ def _rows(text: bytes, separator: str) -> _Rows:
     kept, numbers = filled_lines(text, blank)
     in_file = numbers + np.searchsorted(joined, numbers)
     is_whole = ~np.isin(in_file, unclosed)
-    return _Rows(kept[is_whole].joined(b"\n"), in_file[is_whole], unclosed)
+    return _Rows(kept[is_whole].joined(b"\n", after=b"\n"), in_file[is_whole], unclosed)
 
 
 def _first_rows(head: bytes, separator: str) -> list[Sequence[str]]:
