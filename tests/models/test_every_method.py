@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rankwire.answers.responses import RankingPage
 from rankwire.columns.times import DAY
 from rankwire.errors import UnsupportedError
 from rankwire.forecasts.backtest import backtest
@@ -16,7 +17,6 @@ from rankwire.methods.kinds import EVERY_METHOD, FORECASTING, SEQUENTIAL
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
 from rankwire.settings import resolve
-from rankwire_services.gateway.responses import RankingPage
 from tests.core import feeds, reference
 from tests.core.feeds import S, clean_replay, contest, game, ratings
 from tests.core.logs import deliveries, logs, two_sided_logs

@@ -8,13 +8,13 @@ from functools import cache, partial
 import numpy as np
 from msgspec import UNSET
 
+from rankwire.answers.responses import DeadLetter, DeadLetterPage
 from rankwire.columns.arrays import Ints
 from rankwire.columns.times import format_time
 from rankwire.errors import NotFoundError
 from rankwire.league.events import INDEX_BITS, PARTITION_BITS, Stamp
 from rankwire_services.errors import CorruptError
 from rankwire_services.gateway import posting
-from rankwire_services.gateway.responses import DeadLetter, DeadLetterPage
 from rankwire_services.log.dead_letters import BROKEN_LEAGUE, read_stamp
 from rankwire_services.log.protocol import Records, Topic
 from rankwire_services.runtime.context import Context

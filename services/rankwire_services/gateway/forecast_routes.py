@@ -7,6 +7,7 @@ import numpy as np
 from litestar import Response, get
 from litestar.params import QueryParameter
 
+from rankwire.answers.responses import Matchup
 from rankwire.answers.shapes import Player
 from rankwire.league.fields import NO_SEASON
 from rankwire_services.gateway.parameters import (
@@ -16,7 +17,6 @@ from rankwire_services.gateway.parameters import (
     answer,
     time_of,
 )
-from rankwire_services.gateway.responses import Matchup
 
 
 @get("/forecast")

@@ -15,6 +15,7 @@ from litestar.params import HeaderParameter, PathParameter, QueryParameter
 from litestar.response import Stream
 
 from rankwire.answers.games import describe_games, describe_history
+from rankwire.answers.responses import GamePage, LeagueDetail, RankingPage, Team
 from rankwire.columns.times import format_time
 from rankwire.errors import UnavailableError
 from rankwire.league.fields import NO_SEASON, STATUSES, Status
@@ -41,7 +42,6 @@ from rankwire_services.gateway.parameters import (
     time_of,
 )
 from rankwire_services.gateway.rankings import Choice, every_method, page
-from rankwire_services.gateway.responses import GamePage, LeagueDetail, RankingPage, Team
 from rankwire_services.gateway.subscriptions import View
 from rankwire_services.gateway.verify import Verdict, verify
 

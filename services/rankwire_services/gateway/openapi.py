@@ -10,8 +10,8 @@ from litestar.openapi.spec import Reference, Schema
 from litestar.plugins import OpenAPISchemaPlugin
 from litestar.typing import FieldDefinition
 
+from rankwire.answers.responses import GameChange, Problem
 from rankwire_services.gateway import problems
-from rankwire_services.gateway.responses import GameChange, Problem
 from rankwire_services.gateway.schemas import Events, components
 from rankwire_services.log.messages import Update
 

@@ -4,12 +4,12 @@ import time
 
 from msgspec import UNSET
 
-from rankwire.columns.times import format_time
-from rankwire_services.gateway.responses import (
+from rankwire.answers.responses import (
     LeagueList,
     LeagueSummary,
     PipelineStatus,
 )
+from rankwire.columns.times import format_time
 from rankwire_services.log.protocol import Topic
 from rankwire_services.runtime.context import Context
 

@@ -11,6 +11,7 @@ import numpy as np
 from litestar.exceptions import ClientException
 from msgspec import UNSET
 
+from rankwire.answers.responses import Accepted, Rejection
 from rankwire.columns import json_text
 from rankwire.columns.arrays import Ints
 from rankwire.columns.lines import count_lines, filled_lines
@@ -20,7 +21,6 @@ from rankwire.limits import MAX_ELEMENTS, MAX_LISTED_REJECTS
 from rankwire.wire.decoding import decode_at
 from rankwire.wire.parsing import Reject
 from rankwire_services.gateway.commits import Commits
-from rankwire_services.gateway.responses import Accepted, Rejection
 from rankwire_services.log.dead_letters import Facts, dead_letters, stamp_text
 from rankwire_services.log.messages import RECEIPT_HEADER, STAMPS_HEADER, arrays
 from rankwire_services.log.protocol import Outgoing, Topic

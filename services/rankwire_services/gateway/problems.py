@@ -9,9 +9,9 @@ import structlog
 from litestar import Request, Response
 from litestar.exceptions import HTTPException, ValidationException
 
+from rankwire.answers.responses import Problem
 from rankwire.errors import ConvergenceError, NotFoundError, RankwireError, UnavailableError
 from rankwire_services.errors import OUTAGES, CorruptError, FatalError, LogUnavailableError
-from rankwire_services.gateway.responses import Problem
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}

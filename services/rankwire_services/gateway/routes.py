@@ -11,6 +11,15 @@ from litestar.exceptions import ClientException
 from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from litestar.params import QueryParameter
 
+from rankwire.answers.responses import (
+    Accepted,
+    DeadLetterPage,
+    Health,
+    LeagueList,
+    PipelineStatus,
+    Resent,
+    ResentList,
+)
 from rankwire.errors import UnavailableError
 from rankwire_services.gateway import dead_letters, pipeline, posting
 from rankwire_services.gateway.access import needs_token
@@ -24,15 +33,6 @@ from rankwire_services.gateway.parameters import (
     answer,
 )
 from rankwire_services.gateway.problems import problem
-from rankwire_services.gateway.responses import (
-    Accepted,
-    DeadLetterPage,
-    Health,
-    LeagueList,
-    PipelineStatus,
-    Resent,
-    ResentList,
-)
 
 
 @post(

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 import orjson
 
+from rankwire.answers.responses import RankingPage
 from rankwire.league.events import Event
-from rankwire_services.gateway.responses import RankingPage
 from rankwire_services.log.messages import Rebuild, Update
 from rankwire_services.log.protocol import Topic
 
