@@ -227,15 +227,19 @@ class League:
 
         Raises NotFoundError, with the nearest name.
         """
+        if (number := self.find(team)) == ABSENT:
+            raise unknown("team", team_id(team), self._known_names())
+        return number
+
+    def find(self, team: str | int) -> int:
+        """As `team`, but ABSENT for one that is unknown or hidden."""
         name = team_id(team)
         number = self.ledger.teams.number(name) if name else ABSENT
         if number == ABSENT:
             number = self._named(name)
         if 0 <= number < len(self.rules.canonical):
             number = int(self.rules.canonical[number])
-        if number == ABSENT or self.is_hidden(number):
-            raise unknown("team", name, self._known_names())
-        return number
+        return ABSENT if self.is_hidden(number) else number
 
     def aliases_of(self, team: int) -> Ints:
         """The numbers of all the ids whose games count for this team, its own among them."""
@@ -271,7 +275,9 @@ class League:
         return next(iter(named.values()), ABSENT)
 
     def _known_names(self) -> list[str]:
-        teams = np.arange(min(len(self.ledger.teams), _SUGGESTIONS_AMONG))
+        if len(self.ledger.teams) > _SUGGESTIONS_AMONG:
+            return []
+        teams = np.arange(len(self.ledger.teams))
         ids = self.ledger.teams.texts.take(teams[~self.is_hidden(teams)]).tolist()
         return [*ids, *map(self.roster.name, ids)]
 

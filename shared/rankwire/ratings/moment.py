@@ -1,5 +1,6 @@
 """A league as it stood after some of its plays, and all that has been worked out from those."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from rankwire.columns.arrays import Rows
@@ -18,6 +19,10 @@ class Moment:
         self.history = history
         self.settings = settings
         self.records = Records()
+        self.edition = 0
+        """It rises whenever the plays change."""
+        self.followers: dict[Hashable, Any] = {}
+        """Further folds over the history. They are rewound with the rest."""
         self._methods: dict[str, Method] = {}
 
     @property
@@ -37,6 +42,6 @@ class Moment:
 
     def rewind(self, place: int) -> None:
         """Call this before the plays from `place` on are changed."""
-        self.records.rewind(self.history, place)
-        for method in self._methods.values():
-            method.rewind(self.history, place)
+        self.edition += 1
+        for fold in (*self.followers.values(), self.records, *self._methods.values()):
+            fold.rewind(self.history, place)
