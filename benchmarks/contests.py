@@ -48,10 +48,8 @@ def library_skill(bench):
     def correlate(ours, theirs):
         agree(np.corrcoef([theirs[name] for name in ours], list(ours.values()))[0, 1], 1, 0.25)
 
-    games, names = (
-        bench.size(1_000_000, quick=100_000),
-        np.array([f"player-{n}" for n in range(PLAYERS)], object),
-    )
+    games = bench.size(1_000_000, quick=100_000)
+    names = np.array([f"player-{n}" for n in range(PLAYERS)], object)
     for size in (1, 5):
         seats, margins = lineups(games, PLAYERS, size, bench.seed)
         homes, aways = (names[side].tolist() for side in np.split(seats, 2, axis=1))
@@ -94,10 +92,8 @@ def bradley_terry(bench):
     )
 
     def ours():
-        columns, settings = (
-            {"home": left, "away": right, "result": result},
-            {"bradley_terry.ridge": 0},
-        )
+        columns = {"home": left, "away": right, "result": result}
+        settings = {"bradley_terry.ridge": 0}
         return measure(lambda: rankwire.rate(columns, preset="arena", settings=settings).ratings())
 
     def theirs():

@@ -230,9 +230,7 @@ def bradley_terry(events, field="rating"):
         values += np.linalg.solve(curvature, slope) / 2
     shown = 1500 + values[: len(teams)] * ELO_POINTS
     if field == "standard_error":
-        covariance, centre = (
-            np.linalg.inv(curvature)[: len(teams), : len(teams)],
-            np.eye(len(teams)) - 1 / len(teams),
-        )
+        covariance = np.linalg.inv(curvature)[: len(teams), : len(teams)]
+        centre = np.eye(len(teams)) - 1 / len(teams)
         shown = np.sqrt(np.diag(centre @ covariance @ centre)) * ELO_POINTS
     return dict(zip(teams, shown, strict=True))

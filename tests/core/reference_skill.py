@@ -26,20 +26,16 @@ def logistic(x):
 
 def skill(events, field="rating"):
     """Each player's rating, or `deviation`."""
-    players, w, information, squares, last_day = (
-        defaultdict(Player),
-        np.eye(4)[0],
-        np.zeros((4, 4)),
-        np.zeros(2),
-        None,
-    )
+    players = defaultdict(Player)
+    w = np.eye(4)[0]
+    information = np.zeros((4, 4))
+    squares = np.zeros(2)
+    last_day = None
     for game in played(events):
-        day, u, sides, scale = (
-            time_of(game).timestamp() / 86_400,
-            game["weight"],
-            game["sides"],
-            w[0],
-        )
+        day = time_of(game).timestamp() / 86_400
+        u = game["weight"]
+        sides = game["sides"]
+        scale = w[0]
         kept = math.exp(-(day - last_day) / 1825) if last_day is not None else 1
         information, squares, last_day, n = information * kept, squares * kept, day, len(sides)
 
@@ -67,11 +63,9 @@ def skill(events, field="rating"):
             second_g, second_h = by_order(sides, strength, variance)
             g, h = (g + second_g) / 2, (h + second_h) / 2
         elif None not in (sides[0].score, sides[1].score):
-            margin, lead, spread = (
-                sides[0].score - sides[1].score,
-                strength[0] - strength[1],
-                variance.sum() + 1 / K,
-            )
+            margin = sides[0].score - sides[1].score
+            lead = strength[0] - strength[1]
+            spread = variance.sum() + 1 / K
             squares = squares + np.array([margin**2, lead**2 + spread])
             if squares[0] > 0:
                 miss = np.clip(
@@ -101,10 +95,8 @@ def surprise(sides, strength, variance):
     )
     for i, side in enumerate(sides):
         c = math.sqrt(1 + K * (variance[i] + np.delete(variance, i).mean()))
-        p, damping = (
-            logistic((strength[i] - rivals) / c),
-            1 + (n - 2) * (variance[i] + 4 / 3) / (4 * c**2),
-        )
+        p = logistic((strength[i] - rivals) / c)
+        damping = 1 + (n - 2) * (variance[i] + 4 / 3) / (4 * c**2)
         beaten = sum(outcome(side, rival) for rival in sides) - 0.5
         expected, doubt = n * p.mean() - 0.5, n * (p * (1 - p)).mean() - 0.25
         found.append(((beaten - expected) / (c * damping), doubt / (c**2 * damping)))

@@ -47,9 +47,8 @@ def write_body(chunks: Sequence[Chunk]) -> bytes:
         rows = join_rows([each.rows for each in games])
     if any(each.contests.size for each in games):
         own = Contests.joined([each.own_contests()[1] for each in games])
-        rows["contest"] = np.where(
-            rows["contest"] == ABSENT, ABSENT, 0
-        )  # They stand in the rows' order.
+        # The contests stand in the rows' order, so a row need only say whether it has one.
+        rows["contest"] = np.where(rows["contest"] == ABSENT, ABSENT, 0)
         columns = zip((own.sides, own.players, *own.arrays[2:]), _CONTEST_TYPES, strict=True)
         contests = [
             b"" if kind == "<f8" and np.isnan(each).all() else each.astype(kind).tobytes()
@@ -114,10 +113,8 @@ def _read_format_1(data: bytes) -> Chunk:
         .view(_FORMAT_1_ROW)
     )
     rows = Games.rows_of(len(old), {name: old[name] for name in (old.dtype.names or ())[:-1]})
-    for name in (
-        "home_score",
-        "away_score",
-    ):  # Rows are compared by their bits: one NaN, and no -0.
+    # Rows are compared by their bits, so there must be one pattern for NaN, and no -0.
+    for name in ("home_score", "away_score"):
         rows[name] = np.where(np.isnan(rows[name]), BLANK[name], rows[name] + 0.0)
     ids, teams, stages = (_unpack_texts(*each) for each in texts)
     return Chunk(Games(rows, ids, teams, stages), directives)

@@ -24,9 +24,9 @@ def filled_lines(text: bytes, blank: bytes = WHITESPACE) -> tuple[Spans, Ints]:
 
 
 def _marked(chosen: bytes) -> Bools:
-    marks = np.zeros(256, np.bool_)
-    marks[list(chosen)] = True
-    return marks
+    is_chosen = np.zeros(256, np.bool_)
+    is_chosen[list(chosen)] = True
+    return is_chosen
 
 
 @kernel

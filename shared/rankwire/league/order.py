@@ -83,10 +83,8 @@ class OrderOfPlay:
             valid, room = games.block(block), self._plays[block]
             valid.rows["game"] = np.arange(block.start, block.start + len(valid))
             seen = scratch_for(valid.contests, rules)
-            plays, contests = (
-                room[: rated_plays(valid.rows, valid.contests, rules, seen, room)],
-                NO_CONTESTS,
-            )
+            plays = room[: rated_plays(valid.rows, valid.contests, rules, seen, room)]
+            contests = NO_CONTESTS
             if games.has_contests:
                 numbers = valid.rows["contest"][plays["game"] - block.start]
                 contests = contests_of(plays, numbers, valid.contests, rules)

@@ -141,11 +141,9 @@ class BradleyTerry(Fitted):
 
     def _votes(self, history: History, start: int) -> _Votes:
         plays, ridge = history.plays[start:], self.settings.ridge
-        weights, outcomes, hosted = (
-            self.weights(plays),
-            plays["outcome"].astype(np.float64),
-            ~plays["neutral"],
-        )
+        weights = self.weights(plays)
+        outcomes = plays["outcome"].astype(np.float64)
+        hosted = ~plays["neutral"]
         tolerance = ROUGH_TOLERANCE if self.rough else TOLERANCE
         if history.contests.size and (plays["home"] == ABSENT).any():
             contests = history.contests.take(np.arange(start, len(history)))
@@ -171,11 +169,9 @@ class BradleyTerry(Fitted):
             totals, won = np.bincount(keys, weights), np.bincount(keys, weights * outcomes)
             keys = np.flatnonzero(totals)
             home, away = (each.astype(np.uint32) for each in np.divmod(keys // 2, nodes))
-            weights, outcomes, hosted = (
-                totals[keys].astype(np.float64),
-                won[keys] / totals[keys],
-                keys % 2 == 1,
-            )
+            weights = totals[keys].astype(np.float64)
+            outcomes = won[keys] / totals[keys]
+            hosted = keys % 2 == 1
         return _Votes(
             teams,
             weights,
@@ -198,10 +194,8 @@ class BradleyTerry(Fitted):
         for _ in range(_MOST_STEPS):
             chances = 0.5 + 0.5 * np.tanh(leads / 2)
             doubts = np.maximum(chances * (1 - chances), _LEAST_DOUBT)
-            system, targets = (
-                votes.system(votes.weights * doubts),
-                leads + (votes.outcomes - chances) / doubts,
-            )
+            system = votes.system(votes.weights * doubts)
+            targets = leads + (votes.outcomes - chances) / doubts
             if isinstance(system, Sides):  # Each of a game's two rows holds half of its lead.
                 targets = np.outer(targets, [0.5, -0.5]).reshape(-1)
             aimed, aimed_advantage = least_squares(system, targets, home_advantage)
@@ -222,10 +216,8 @@ class BradleyTerry(Fitted):
                 leads + share * (aimed_leads - leads), strength + share * (aimed - strength)
             ):
                 share /= 2
-            strength, leads = (
-                strength + share * (aimed - strength),
-                leads + share * (aimed_leads - leads),
-            )
+            strength = strength + share * (aimed - strength)
+            leads = leads + share * (aimed_leads - leads)
             advantage += share * ((aimed_advantage or 0.0) - advantage)
             if abs(advantage) > _MOST_ADVANTAGE:
                 return None
@@ -243,10 +235,8 @@ def _standard_errors(fit: Fit) -> Floats:
     system, inverse = fit.workings, None
     hosted = system.hosted * (fit.home_advantage is not None)
     if isinstance(system, Pairs):
-        inverse, diagonal = (
-            covariance(system.graph, hosted, fit.ridge),
-            system.graph.degrees + fit.ridge,
-        )
+        inverse = covariance(system.graph, hosted, fit.ridge)
+        diagonal = system.graph.degrees + fit.ridge
     elif (diagonal := system.diagonal()).size <= dense.MOST_TEAMS:
         normal = _normal_matrix(system.contests, system.side_weights, hosted, system.nodes)
         normal[np.diag_indices(system.nodes)] += max(fit.ridge, 1e-8)

@@ -224,10 +224,8 @@ def _expected(lead: float, rule: _Rule) -> float:
 @inlined
 def _home_gain(rule: _Rule, play: Any, home: float, away: float) -> float:
     """The points that the home side gains in a play of two sides, and that the away side loses."""
-    outcome, lead = (
-        np.float64(play.outcome),
-        home - away + (0.0 if play.neutral else rule.home_advantage),
-    )
+    outcome = np.float64(play.outcome)
+    lead = home - away + (0.0 if play.neutral else rule.home_advantage)
     size, winners_lead = abs(play.margin), lead * (2.0 * outcome - 1.0)
     multiplier = 1.0
     # Each denominator is held at a tenth of its base, or a huge upset would turn its sign.
@@ -352,12 +350,10 @@ def _regress(
     plays: Rows, contests: Contests, start: int, stop: int, teams: Rows, rule: _Rule
 ) -> None:
     """Move each team that has one of these seats toward its target."""
-    seen, members, count, groups = (
-        np.zeros(len(teams), np.bool_),
-        np.empty(len(teams), np.int32),
-        0,
-        1,
-    )
+    seen = np.zeros(len(teams), np.bool_)
+    members = np.empty(len(teams), np.int32)
+    count = 0
+    groups = 1
     for seat in range(stop - 1, start - 1, -1):
         number = team_in(plays, contests, seat)
         if not seen[number]:

@@ -156,10 +156,10 @@ class Fitted(Forecasting):
         return running
 
     def outlooks(self, history: History, places: Iterable[int]) -> Iterator[Outlook]:
-        walker, advantage = type(self)(self.settings, rough=True), 0.0
+        follower, advantage = type(self)(self.settings, rough=True), 0.0
         starts = set(self._season_starts(history))
         for place in places:
-            outlook = walker._outlook(history.until(place), place in starts, advantage)
+            outlook = follower._outlook(history.until(place), place in starts, advantage)
             advantage = outlook.home_advantage
             yield outlook
 

@@ -165,9 +165,9 @@ class Sequential(Forecasting, Fold):
         return Rated(rating, details=lambda _: dict(zip(self.columns, others, strict=True)))
 
     def outlooks(self, history: History, places: Iterable[int]) -> Iterator[Outlook]:
-        walker = type(self)(self.settings)
+        follower = type(self)(self.settings)
         for place in places:
-            yield walker.outlook(history.until(place), history.until(place + 1).season)
+            yield follower.outlook(history.until(place), history.until(place + 1).season)
 
 
 def geometric(low: float, high: float, ratio: float) -> list[float]:

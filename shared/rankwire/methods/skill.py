@@ -390,10 +390,8 @@ def _weigh_order(sides: Rows, order: Ints, share: float) -> None:
         for draw in range(1, end - start + 1):
             left = draw / (end - start)
             inverse = 1 / (sides[order[start]].weakness_ahead + left * tied)
-            own_inverses, own_squares = (
-                own_inverses + left * inverse,
-                own_squares + (left * inverse) ** 2,
-            )
+            own_inverses += left * inverse
+            own_squares += (left * inverse) ** 2
             inverses, squares = inverses + inverse, squares + inverse**2
         for i in range(start, end):
             side = sides[order[i]]
@@ -425,11 +423,9 @@ def _line_up(
     """Step 1, for each side of one play."""
     play, first = plays[place], first_side(contests, place)
     for i in range(len(sides)):
-        side, start, end = (
-            sides[i],
-            first_seat(contests, first + i),
-            first_seat(contests, first + i + 1),
-        )
+        side = sides[i]
+        start = first_seat(contests, first + i)
+        end = first_seat(contests, first + i + 1)
         _begin_side(side, i == 0 and not play.neutral)
         for seat in range(start, end):
             player = state.players[team_in(plays, contests, seat)]
@@ -437,17 +433,13 @@ def _line_up(
                 kept = state.seats[seat]
                 kept.mean, kept.variance = player.mean, player.variance
                 kept.form, kept.last_time = player.form, player.last_time
-            player.variance, player.last_time = (
-                _variance_at(player, play.played_at, rule),
-                play.played_at,
-            )
+            player.variance = _variance_at(player, play.played_at, rule)
+            player.last_time = play.played_at
             _join_side(side, player, player.variance)
         _finish_side(side, end - start, state.league[0].weights)
         if len(state.sides):
-            state.sides[2 * (first + i)], state.sides[2 * (first + i) + 1] = (
-                side.strength,
-                side.variance,
-            )
+            state.sides[2 * (first + i)] = side.strength
+            state.sides[2 * (first + i) + 1] = side.variance
 
 
 @inlined
@@ -457,11 +449,9 @@ def _update_players(
     """Step 5. `scale` is the weight of skill from before the play."""
     weight, first = plays[place].weight, first_side(contests, place)
     for i in range(len(sides)):
-        side, start, end = (
-            sides[i],
-            first_seat(contests, first + i),
-            first_seat(contests, first + i + 1),
-        )
+        side = sides[i]
+        start = first_seat(contests, first + i)
+        end = first_seat(contests, first + i + 1)
         trust = weight / (1 + (weight - 1) * side.variance * side.curvature)
         for seat in range(start, end):
             player = state.players[team_in(plays, contests, seat)]
@@ -481,11 +471,9 @@ def _fold(plays: Rows, contests: Contests, start: int, state: _State, rule: _Rul
     for place in range(start, len(plays)):
         if len(state.checkpoints) and place % _CHECKPOINT_PLAYS == 0:
             state.checkpoints[place // _CHECKPOINT_PLAYS] = league
-        play, first, end = (
-            plays[place],
-            first_side(contests, place),
-            first_side(contests, place + 1),
-        )
+        play = plays[place]
+        first = first_side(contests, place)
+        end = first_side(contests, place + 1)
         sides, scale = room[: end - first], league.weights[0]
         _forget(league, play.played_at)
         _line_up(plays, contests, place, sides, state, rule)

@@ -25,7 +25,7 @@ class Announcer:
         """How many teams have a rating, as last announced."""
         self._place = 0
         self._everyone = False
-        self._marks, self._touched = Growing(np.bool_, False), Growing(np.int32)
+        self._is_touched, self._touched = Growing(np.bool_, False), Growing(np.int32)
         self._touched_count = 0
         self._announced: dict[str, Growing] = {}
         self._gone: list[str] = []
@@ -53,7 +53,7 @@ class Announcer:
         """`hidden` is by team number, and may stop short."""
         self._touch(history, self._place, len(history))
         teams = self._touched.items[: self._touched_count]
-        self._marks.items[teams] = False
+        self._is_touched.items[teams] = False
         names = [method.name for method in methods]
         if self._everyone or names != list(self._announced):
             teams = np.arange(len(history.teams), dtype=np.int32)
@@ -75,13 +75,15 @@ class Announcer:
         return self._with_gone(found) if self._gone else found
 
     def _touch(self, history: History, start: int, stop: int) -> None:
-        marks, touched = (each.resize(len(history.teams)) for each in (self._marks, self._touched))
+        is_touched, touched = (
+            each.resize(len(history.teams)) for each in (self._is_touched, self._touched)
+        )
         if len(history.seasons) and history.seasons["place"][-1] >= start:
             self._everyone = (
                 True  # A season's start moves the ratings of teams that are not playing.
             )
         self._touched_count = _touch(
-            history.plays[:stop], history.contests, start, marks, touched, self._touched_count
+            history.plays[:stop], history.contests, start, is_touched, touched, self._touched_count
         )
 
     def _with_gone(self, found: Changes) -> Changes:
@@ -99,12 +101,12 @@ def _nothing_of(method: Sequential) -> Growing:
 
 @kernel
 def _touch(
-    plays: Rows, contests: Contests, start: int, marks: Bools, touched: Numbers, count: int
+    plays: Rows, contests: Contests, start: int, is_touched: Bools, touched: Numbers, count: int
 ) -> int:
     for seat in range(seats_before(contests, start), seats_before(contests, len(plays))):
         team = team_in(plays, contests, seat)
-        if not marks[team]:
-            marks[team], touched[count] = True, team
+        if not is_touched[team]:
+            is_touched[team], touched[count] = True, team
             count += 1
     return count
 

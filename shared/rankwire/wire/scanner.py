@@ -259,10 +259,8 @@ def _value(data: Bytes, at: int, end: int, key: int, row: Words, room: _Room) ->
         return at if name == _GAME else UNUSUAL
     kind, value = _KINDS[key], 0
     if kind == Kind.TEXT.value:
-        value, is_ordinary = (
-            room.counts[_POOLS[key]],
-            key != _STAGE or byte_at(data, at, end) == QUOTE,
-        )
+        value = room.counts[_POOLS[key]]
+        is_ordinary = key != _STAGE or byte_at(data, at, end) == QUOTE
         at = _text(data, at, end, room, _POOLS[key]) if is_ordinary else UNUSUAL
     elif kind == Kind.TIME.value:
         at, start, stop = _spare_string(data, at, end, room)

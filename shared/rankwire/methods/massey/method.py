@@ -116,10 +116,8 @@ class Massey(Fitted):
         if self._ended and starts[self._ended] != self._ended_at:  # That season has gone on since.
             self._forget_seasons()
         more = (0, len(history.teams) - len(self._final))
-        self._final, self._final_season = (
-            np.pad(self._final, more),
-            np.pad(self._final_season, more),
-        )
+        self._final = np.pad(self._final, more)
+        self._final_season = np.pad(self._final_season, more)
         while self._ended < count:
             start, self._ended_at = starts[self._ended : self._ended + 2]
             fit = self._solve(history.until(self._ended_at), start)
