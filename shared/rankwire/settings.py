@@ -38,6 +38,8 @@ class _Common(Struct, frozen=True, kw_only=True):
         tuple[_Points, _Points, _Points],
         Meta(description="three numbers: for a win, a draw and a loss"),
     ] = (3.0, 1.0, 0.0)
+    entry_season: Annotated[int, Meta(ge=0, le=1_000_000)] | None = None
+    """The season that the page's form puts on new games. It changes no rating."""
 
     def of(self, method: str) -> Any:
         """One method's section."""

@@ -1,4 +1,4 @@
-"""`backtest`, `tune`, `kaggle` and `presets`."""
+"""The commands that forecast from files, and `presets`."""
 
 import json
 from datetime import date, timedelta
@@ -8,9 +8,13 @@ import polars as pl
 import pytest
 from typer.testing import CliRunner
 
+import rankwire
 from rankwire.errors import RankwireError
+from rankwire.forecasts.trajectories import trajectories
 from rankwire_services.cli.main import app
 from tests.models.leagues import simulated
+
+SLOTS = ("2018,R2CH,R1W1,R1W2", "2018,R1W1,W01,W04", "2018,R1W2,W02,W03")
 
 
 def run(*arguments):
@@ -42,6 +46,7 @@ def write_competition(folder, prefix, first_id, champion=0):
         "RegularSeasonCompactResults": [header, *games],
         "NCAATourneyCompactResults": [header, final],
         "NCAATourneySeeds": ["Season,Seed,TeamID", *(f"2018,W0{t % 10},{t}" for t in teams[:4])],
+        "NCAATourneySlots": ["Season,Slot,StrongSeed,WeakSeed", *SLOTS],
     }.items():
         (folder / f"{prefix}{name}.csv").write_text("\n".join(lines))
 
@@ -127,3 +132,68 @@ def test_presets_say_where_their_values_come_from():
     assert "FiveThirtyEight" in run("presets", "nfl")
     with pytest.raises(RankwireError, match='mean "soccer"'):
         run("presets", "socer")
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "key"),
+    [
+        ("games", {"before": "2000-03-02"}, "games"),
+        ("standings", {"season": 2000}, "standings"),
+        ("simulate", {"before": "2000-03-02", "runs": 200, "seed": 3}, "teams"),
+    ],
+)
+def test_a_command_gives_the_librarys_answer_in_every_format(games, command, options, key):
+    words = [command, games, *(f"--{name}={value}" for name, value in options.items())]
+    rows = as_json(*words)[key]
+    assert rows == getattr(rankwire.rate(games), command)(**options)[key]
+    assert len(pl.read_csv(run(*words, "--format", "csv").encode())) == len(rows)
+    assert len(run(*words).splitlines()) == 3 + min(len(rows), 25)
+
+
+def test_the_table_of_a_simulation_sums_the_top_and_the_bottom_places(games):
+    words = "simulate", games, "--round-robin", 4, "--runs", 500
+    middle = as_json(*words)["teams"][10]
+    line = run(*words, "--top", 10, "--bottom", 9).splitlines()[13].split()
+    assert line[-2:] == [f"{sum(middle['places'][:10]):.1%}", f"{sum(middle['places'][-9:]):.1%}"]
+
+
+def test_a_kaggle_bracket_has_the_pairs_of_a_submission_and_plays_its_play_ins(tmp_path):
+    write_competition(tmp_path, "M", 1101)
+    pairs = dict(pl.read_csv(run("kaggle", tmp_path, "--season", 2018).encode()).iter_rows())
+    found = as_json("bracket", tmp_path, "--season", 2018)["teams"]
+    assert found[0]["rounds"][0] == pytest.approx(pairs["2018_1101_1104"])
+    assert found == rankwire.rate(tmp_path, preset="ncaa").bracket(season=2018)["teams"]
+
+    seeds, slots = (tmp_path / f"MNCAATourney{name}.csv" for name in ("Seeds", "Slots"))
+    seeds.write_text(seeds.read_text().replace("W04", "W04a") + "\n2018,W04b,1106")
+    slots.write_text(slots.read_text() + "\n2018,W04,W04a,W04b")
+    rounds = [team["rounds"] for team in as_json("bracket", tmp_path, "--season", 2018)["teams"]]
+    assert (len(rounds), *map(sum, zip(*rounds, strict=True))) == pytest.approx((5, 2, 1))
+    with pytest.raises(RankwireError, match="with the season 2019"):
+        run("bracket", tmp_path, "--season", 2019)
+    slots.write_text(slots.read_text().replace("W04b", "R1W1"))
+    with pytest.raises(RankwireError, match="slots for 2018"):
+        run("bracket", tmp_path, "--season", 2018)
+
+
+def test_a_draw_is_read_from_a_file_with_byes_and_line_ups(games, tmp_path):
+    (draw := tmp_path / "draw.txt").write_text("1\r\nBYE\r\n\r\n 2 \r\n3 & 4\r\n")
+    expected = rankwire.rate(games).bracket([1, None, 2, [3, 4]])["teams"]
+    assert as_json("bracket", games, "--draw", draw)["teams"] == expected
+    assert "100%" in run("bracket", games, "--draw", draw)
+    assert "round_2" in run("bracket", games, "--draw", draw, "--format", "csv")
+
+
+@pytest.mark.parametrize("method", ["elo", "massey"])
+def test_a_picture_of_ratings_names_its_teams_as_they_are_written(games, tmp_path, method):
+    ratings = rankwire.rate(games).set_team(3, name="_Ca$h $tars")
+    ratings.plot(chart := tmp_path / "ratings.svg", ["_Ca$h $tars", 4], method)
+    assert "_Ca$h $tars" in chart.read_text()
+    [(_, line)] = trajectories(ratings._league, [ratings._league.team(4)], method, range(400))
+    assert line[-1] == pytest.approx(ratings.ratings(method)["4"])
+
+
+@pytest.mark.parametrize("command", [["games", "--team", 3], ["simulate", "--round-robin", 2]])
+def test_a_command_draws_its_picture(games, tmp_path, command):
+    run(*command, games, "--plot", tmp_path / "chart.png")
+    assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")

@@ -1,13 +1,12 @@
 """`rankwire backtest`: score the forecasts that a league's games would have had."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from rankwire_services.cli.inputs import Inputs, reads_files
-from rankwire_services.cli.options import BeforeOption, Format
+from rankwire_services.cli.options import BeforeOption, Format, PlotOption
 
 FromOption = Annotated[
     str | None, Option("--from", metavar="DATE", help="Score only games at or after this time.")
@@ -17,9 +16,6 @@ StageOption = Annotated[
 ]
 FreezeOption = Annotated[
     bool, Option("--freeze", help="Hold the ratings at the start of each season's stage.")
-]
-PlotOption = Annotated[
-    Path | None, Option("--plot", metavar="FILE", help="Draw a chart: .png, .svg or .pdf.")
 ]
 ScoresFormatOption = Annotated[Format, Option("--format", help="How to print the scores.")]
 

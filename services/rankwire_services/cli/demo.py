@@ -1,4 +1,4 @@
-"""The demo: a real six-team ranking, and then a simulated league that plays until stopped."""
+"""The demo: a real six-team ranking, then an invented league and ladder that play until stopped."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from rankwire.errors import RankwireError
-from rankwire_services.cli import simulation
+from rankwire_services.cli import doubles, simulation
 from rankwire_services.cli.options import Format
 from rankwire_services.cli.output import print_ranking, tell
 
@@ -31,21 +31,22 @@ _SEC_FIELDS = ("played_at", "home", "home_score", "away", "away_score")
 
 
 def demo() -> None:
-    """Rank six SEC teams, then play a simulated league on the gateway until stopped."""
+    """Rank six SEC teams, then play a football league and a doubles ladder until stopped."""
     with contextlib.suppress(KeyboardInterrupt):
         play(threading.Event())
 
 
 def play(stopping: threading.Event) -> None:
-    """Feed the leagues `sec` and `simulated` until `stopping` is set.
+    """Feed the leagues `sec`, `doubles` and `simulated` until `stopping` is set.
 
     Waits out any outage of the gateway. Raises RankwireError if the gateway refuses a call.
     """
-    season = _Season()
-    for step in (_show_sec, season.begin):
+    ladder, season = _Ladder(), _Season()
+    for step in (_show_sec, ladder.begin, season.begin):
         _patiently(step, stopping)
     while not stopping.wait(_TICK_SECONDS):
-        _patiently(season.advance, stopping)
+        for step in (season.advance, ladder.advance):
+            _patiently(step, stopping)
 
 
 def _show_sec() -> None:
@@ -58,6 +59,24 @@ def _show_sec() -> None:
     tell("Ten real games among six SEC teams in 2024, ranked by Massey:\n")
     ranking = client.get(client.league_path("sec", "rankings"), method="massey", fresh=True)
     print_ranking(ranking, Format.table)
+
+
+class _Ladder:
+    """Sends each doubles game as it ends. A step that failed can be taken again."""
+
+    def __init__(self) -> None:
+        self._sent: dict[str, Any] = {}
+
+    def begin(self) -> None:
+        settings = {"type": "league", "league": doubles.LEAGUE, "preset": doubles.PRESET}
+        _send([settings, *doubles.history(time.time())])
+
+    def advance(self) -> None:
+        if (game := doubles.latest(time.time())) != self._sent:
+            _send([game])
+            self._sent = game
+            home, away = (" & ".join(game[side]) for side in ("home", "away"))
+            _tell_score(doubles.LEAGUE, "Final", game | {"home": home, "away": away})
 
 
 class _Season:
@@ -82,6 +101,7 @@ class _Season:
         tell(
             "\nNow playing a simulated league of invented clubs. Ctrl-C stops it.\n"
             f"Watch it at {gateway}/#/leagues/{simulation.LEAGUE}\n"
+            f"A doubles ladder plays at {gateway}/#/leagues/{doubles.LEAGUE}\n"
         )
 
     def advance(self) -> None:
@@ -100,8 +120,12 @@ def _report(game: simulation.Game, event: dict[str, Any], earlier: dict[str, Any
     what = "Late result" if game.is_late else "Final"
     if earlier.get("status") == "final":
         what = "Correction"
+    _tell_score(simulation.LEAGUE, what, event)
+
+
+def _tell_score(league: str, what: str, event: dict[str, Any]) -> None:
     score = "{home} {home_score}–{away_score} {away}".format_map(event)
-    tell(f"{simulation.LEAGUE}  {what:<11}  {score}")
+    tell(f"{league:<9}  {what:<11}  {score}")
 
 
 def _send(events: Iterable[dict[str, Any]]) -> None:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
@@ -28,6 +29,15 @@ FormatOption = Annotated[Format, Option("--format", help="csv and json list ever
 TopOption = Annotated[int, Option("--top", min=1, help="How many teams the table shows.")]
 BeforeOption = Annotated[
     str | None, Option("--before", metavar="DATE", help="Leave out games at or after this time.")
+]
+StagesOption = Annotated[
+    list[str] | None, Option("--stage", metavar="S", help="Only this stage. May repeat.")
+]
+TeamsOption = Annotated[
+    list[str] | None, Option("--team", metavar="NAME", help="A team's id or name. May repeat.")
+]
+PlotOption = Annotated[
+    Path | None, Option("--plot", metavar="FILE", help="Draw a chart: .png, .svg or .pdf.")
 ]
 
 

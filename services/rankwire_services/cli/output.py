@@ -4,6 +4,7 @@ import csv
 import io
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,16 @@ _CONTROLS = {
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _UNCERTAINTY = {"deviation": "Deviation", "low": "95% from", "high": "to"}
 _RANKING_FIELDS = ("rank", "team", "name", "rating", "games", "wins", "draws", "losses", "status")
+
+
+class Share(float):
+    """A chance, which a table shows as a percentage. Only a certainty rounds to 0% or 100%."""
+
+    def __format__(self, _: str) -> str:
+        share = round(float(self), 12)  # A sum of chances may miss 1 by a few bits.
+        if share in (0, 1):
+            return f"{share:.0%}"
+        return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
 
 
 def printable(text: str) -> str:
@@ -67,6 +78,16 @@ def print_csv(rows: Sequence[Mapping[str, Any]], fields: Sequence[str] = ()) -> 
     writer.writerow(rows[0] if rows else fields)
     writer.writerows([cell(v) if type(v) is str else v for v in row.values()] for row in rows)
     sys.stdout.flush()
+
+
+def numbered(rows: Sequence[Mapping[str, Any]], field: str, stem: str) -> list[dict[str, Any]]:
+    """Spread each row's list over columns such as `place_1`, all rows alike."""
+    width = max((len(row[field]) for row in rows), default=0)
+    return [
+        {name: value for name, value in row.items() if name != field}
+        | {f"{stem}_{n + 1}": value for n, value in zip_longest(range(width), row[field])}
+        for row in rows
+    ]
 
 
 def table(rows: Sequence[Mapping[str, Any]], title: str = "", decimals: int = 2) -> "Table":

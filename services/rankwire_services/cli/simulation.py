@@ -44,6 +44,8 @@ _ANNOUNCED = 60
 _LENGTH = 40
 _LATE = 25
 _CORRECTED = 15
+_TICKS = 20
+"""How often in a game its clock is sent."""
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,15 @@ class Game:
         if elapsed < 0 or (self.is_late and elapsed < _LENGTH + _LATE):
             state: dict[str, Any] = {"status": "scheduled", "revision": 0}
         else:
-            status, revision = "in_progress", 1 + sum(scores)
-            if elapsed >= _LENGTH:
-                status, revision = "final", revision + 1
+            ticks = min(int(elapsed * _TICKS / _LENGTH), _TICKS)
+            status, revision = "in_progress" if ticks < _TICKS else "final", 1 + ticks + sum(scores)
             if self.is_corrected and elapsed >= _LENGTH + _CORRECTED:
                 scores[scores[0] > scores[1]] += 1
                 revision += 1
             state = {"status": status, "revision": revision}
             state |= {"home_score": scores[0], "away_score": scores[1]}
+            if status == "in_progress":
+                state["fraction_played"] = ticks / _TICKS
         return {
             "league": LEAGUE,
             "game_id": self.id,

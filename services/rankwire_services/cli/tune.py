@@ -14,13 +14,12 @@ from rankwire.errors import RankwireError
 from rankwire_services.cli.backtest import (
     FreezeOption,
     FromOption,
-    PlotOption,
     ScoresFormatOption,
     StageOption,
     print_scores,
 )
 from rankwire_services.cli.inputs import Inputs, reads_files
-from rankwire_services.cli.options import BeforeOption, Format
+from rankwire_services.cli.options import BeforeOption, Format, PlotOption
 from rankwire_services.cli.output import print_csv, print_json, tell, write_file
 from rankwire_services.cli.settings import as_toml, parse_sweep
 

@@ -150,14 +150,16 @@ class Copy:
         if before is not None:
             make = partial(Forecaster, self.league, before)
             return self._current(self._past, (Forecaster, before), make)
-        last = self._latest.get(Forecaster)
-        if (
-            last
-            and (self.large or not fresh)
-            and last.overdue_seconds < 0
-            and last.value.follows(self.league)
-        ):
-            return last.value  # type: ignore[no-any-return]
+        if last := self._latest.get(Forecaster):
+            kept: Forecaster = last.value
+            if kept.is_current(self.league):
+                return kept
+            # A rest of 200 times the fit's own time keeps refits out of the 99th percentile.
+            if self.large and kept.has_seen_most_of(self.league):
+                if time.monotonic() - last.current_at < 200 * last.seconds:
+                    return kept
+            elif not fresh and last.overdue_seconds < 0 and kept.follows(self.league):
+                return kept
         return self._current(self._latest, Forecaster, partial(Forecaster, self.league))
 
     def _current(self, cache: Any, key: Hashable, make: Callable[[], T]) -> T:

@@ -9,11 +9,12 @@ import numpy as np
 from msgspec import UNSET
 
 from rankwire.answers.shapes import Game, Odds, Player, RatingChange, Side, TeamGame
-from rankwire.columns.arrays import Floats, Ints, Numbers
+from rankwire.columns.arrays import Floats, Ints, Numbers, Rows
 from rankwire.columns.names import ABSENT
 from rankwire.columns.times import NO_TIME, format_time
 from rankwire.errors import ConvergenceError
 from rankwire.forecasts.forecaster import Forecaster
+from rankwire.forecasts.live import UnderWay
 from rankwire.league.fields import NO_SEASON, RESULTS, STATUSES
 from rankwire.league.history import lineups_of
 from rankwire.methods.registry import ELO
@@ -34,7 +35,8 @@ def describe_games(
 ) -> list[Game]:
     """`forecaster` is called only if some game is open. With `ratings`, each lists its changes."""
     view, stages = GameView.of(league, games), league.ledger.stages.texts
-    sides, odds, described = _Sides(view), _forecasts(view, forecaster), []
+    sides, described = _Sides(view), []
+    odds, live = _forecasts(view, forecaster)
     changes = _changes(
         view, sides.players, [each.name for each in league.now.sequential()] * ratings
     )
@@ -57,6 +59,7 @@ def describe_games(
             game_weight=UNSET if row["game_weight"] == 1 else row["game_weight"],
             fraction_played=UNSET if np.isnan(row["fraction_played"]) else row["fraction_played"],
             forecast=odds.get(number),
+            live=live.get(number, UNSET),
         )
         if end - first > 2:
             game.sides = sides.by_place(first, end)
@@ -190,23 +193,34 @@ def _changes(
     return changes
 
 
-def _forecasts(view: GameView, forecaster: Callable[[], Forecaster]) -> dict[int, Odds]:
-    """By game, for the open ones of two sides."""
+def _forecasts(
+    view: GameView, forecaster: Callable[[], Forecaster]
+) -> tuple[dict[int, Odds], dict[int, Odds]]:
+    """By game, for the open ones of two sides: the forecast and, with a clock, the live one."""
     wanted, seasons = view.is_open & (view.contests.sides == 2), view.seasons
-    found: dict[int, Odds] = {}
-    with suppress(
-        ConvergenceError
-    ):  # The scores are still worth showing. A forecast gives the reason.
+    pregame: dict[int, Odds] = {}
+    live: dict[int, Odds] = {}
+    # The scores are still worth showing. A forecast gives the reason.
+    with suppress(ConvergenceError):
         for season in np.unique(seasons[wanted]).tolist():
             games = np.flatnonzero(wanted & (seasons == season))
             odds = forecaster().odds(
                 lineups_of(view.plays.take(games), view.contests.take(games)), season
             )
-            found |= {
-                game: Odds(*row)
-                for game, row in zip(games.tolist(), odds[_ODDS].tolist(), strict=True)
-            }
-    return found
+            pregame |= odds_by_game(games, odds)
+            state = np.array([view.rows[name][games] for name in UnderWay._fields])
+            # A clock with no score says nothing of who is winning.
+            if (scored := ~np.isnan(state).any(axis=0)).any():
+                odds[scored] = forecaster().scoring.odds(odds[scored], UnderWay(*state[:, scored]))
+            has_clock = ~np.isnan(view.rows["fraction_played"][games])
+            live |= odds_by_game(games[has_clock], odds[has_clock])
+    return pregame, live
+
+
+def odds_by_game(games: Ints, odds: Rows) -> dict[int, Odds]:
+    return {
+        game: Odds(*row) for game, row in zip(games.tolist(), odds[_ODDS].tolist(), strict=True)
+    }
 
 
 def _dicts(rows: Any) -> list[dict[str, Any]]:

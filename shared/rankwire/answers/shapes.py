@@ -1,4 +1,4 @@
-"""A game as users see it. Times are RFC 3339 in UTC. A field that is UNSET is left out."""
+"""Games and tables as users see them. Times are RFC 3339 in UTC. An UNSET field is left out."""
 
 from typing import Literal
 
@@ -66,6 +66,8 @@ class Game(Struct, kw_only=True):
     fraction_played: float | UnsetType = UNSET
     forecast: Odds | None
     """For a game of two sides that is not yet settled. It takes no account of the score."""
+    live: Odds | UnsetType = UNSET
+    """The same as it now stands, for a game in progress that has a `fraction_played`."""
     ratings: list[RatingChange] | UnsetType = UNSET
     """By each of the league's sequential methods. Only where single games are asked for."""
 
@@ -95,3 +97,68 @@ class TeamGame(Struct):
     """With `place`, in a game of over two."""
     ratings: list[RatingChange] | UnsetType = UNSET
     """By the league's other sequential methods, if it has any."""
+
+
+class Standing(Struct):
+    rank: int
+    """Within its group. Teams that are wholly level share one."""
+    team: str
+    name: str
+    group: str | None
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    scored: float
+    conceded: float
+    points: float
+
+
+class Standings(Struct, kw_only=True):
+    """A season's table, group by group."""
+
+    league: str
+    version: int
+    season: int | None
+    seasons: list[int]
+    """All that have games."""
+    stages: list[str]
+    """Those of this season."""
+    total: int
+    """How many teams the whole table has."""
+    notices: list[str]
+    standings: list[Standing]
+    stale: bool | UnsetType = UNSET
+
+
+class Prospect(Struct):
+    """How one team's season may end."""
+
+    team: str
+    name: str
+    group: str | None
+    points: float
+    """So far."""
+    expected_points: float
+    points_low: float
+    """The 10th percentile of its final points. `points_high` is the 90th."""
+    points_high: float
+    places: list[float]
+    """The chance of each final place in its group, from the first."""
+
+
+class Simulation(Struct, kw_only=True):
+    """The rest of a season, played many times. Teams come by group, then by mean place."""
+
+    league: str
+    version: int
+    season: int | None
+    runs: int
+    seed: int
+    open_games: int
+    """How many were played in each run. With none, the places are the table as it stands."""
+    missing_games: int
+    """How many more it would take for all pairs in a group to meet equally often."""
+    notices: list[str]
+    teams: list[Prospect]
+    stale: bool | UnsetType = UNSET

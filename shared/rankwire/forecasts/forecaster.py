@@ -1,6 +1,7 @@
 """Forecasts for any pairing, from a league as it stands."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from rankwire.columns.arrays import Floats, Rows
 from rankwire.columns.times import format_time
 from rankwire.errors import RankwireError
 from rankwire.forecasts.calibration import BLEND, HISTORY, Calibration, log_losses, own_curve
+from rankwire.forecasts.live import SAMPLE, Scoring, UnderWay
 from rankwire.forecasts.models import models_of
 from rankwire.forecasts.signals import sample_from, signals_of, trust_in, unplayed
 from rankwire.league.fields import NO_SEASON
-from rankwire.league.history import Lineups
+from rankwire.league.history import History, Lineups
 from rankwire.limits import MAX_PLAYERS
 from rankwire.methods.kinds import FORECASTING
 from rankwire.methods.protocols import NEWCOMER, Forecasting, Outlook, Sequential
@@ -89,7 +91,7 @@ class Forecaster:
 
     def __init__(self, league: League, before: int | None = None) -> None:
         self._moment = moment = league.before(before, own=True)
-        self.history, first = moment.history, max(len(moment.history) - HISTORY, 0)
+        first = max(len(self.history) - HISTORY, 0)
         models = models_of(league.settings, self.history, moment.method)
         self._methods = [model.methods[0] for model in models if model.name != BLEND]
         strengths = {
@@ -100,12 +102,40 @@ class Forecaster:
         """Those that the curves were fitted on."""
         self.calibrations = {model.name: Calibration(model, self.signals) for model in models}
         self._games = len(np.unique(pairs.game[-HISTORY:]))
+        duels = np.flatnonzero(pairs.share == 1)[-SAMPLE:]
+        self._duels = self.history.plays["game"][first + pairs.game[duels]], self.signals[duels]
+        """The latest games of two sides, and their signals."""
+        self._edition, self._played = moment.edition, len(self.history)
         self._fits: dict[tuple[str, bool], Outlook] = {}
         self._outlooks(None)
+
+    @property
+    def history(self) -> History:
+        return self._moment.history
 
     def follows(self, league: League) -> bool:
         """Whether it rests on the league's present ratings, under the present settings."""
         return self._moment is league.now
+
+    def is_current(self, league: League) -> bool:
+        """Whether building it again would give the same: no play has changed since."""
+        return self.follows(league) and self._edition == league.now.edition
+
+    def has_seen_most_of(self, league: League) -> bool:
+        """Whether the league has grown or shrunk by under a tenth since this was built."""
+        return self.follows(league) and 10 * abs(len(league.plays) - self._played) < self._played
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        """It is fitted only when needed, as reading scores may build the league's ledger."""
+        games, signals = self._duels
+        rows = self.history.ledger.rows[games]
+        return Scoring.fit(
+            np.column_stack([rows["home_score"], rows["away_score"]]),
+            signals["outcome"],
+            self.calibrations[BLEND].odds(signals),
+            self._moment.settings.low_score_wins,
+        )
 
     def forecast(
         self,
@@ -113,6 +143,7 @@ class Forecaster:
         away: Sequence[int],
         neutral: bool = False,
         season: int | None = None,
+        under_way: UnderWay | None = None,
     ) -> Forecast:
         """Take team numbers, as from `League.team`. A `season` not yet begun regresses ratings."""
         _check_lineups(home, away)
@@ -121,13 +152,18 @@ class Forecaster:
         lineups = Lineups(teams, np.array([not neutral, False]), seats)
         outlooks = self._outlooks(season)
         signals = self._signals(lineups, outlooks)
+
+        def odds_of(model: str) -> Any:
+            odds = self.calibrations[model].odds(signals)
+            return (self.scoring.odds(odds, under_way) if under_way else odds)[0]
+
         views: dict[str, Any] = dict.fromkeys(map(section_of, FORECASTING))
         for method in self._methods:
             if signals[trust_in(method)][0]:
                 ratings = lineups.mean(outlooks[method.name].ratings(teams)).tolist()
-                odds = self.calibrations[method.name].odds(signals)[0].item()
+                odds = odds_of(method.name).item()
                 views[section_of(method.name)] = MethodForecast(*ratings, *odds)
-        blend = self.calibrations[BLEND].odds(signals)[0]
+        blend = odds_of(BLEND)
         figures = {name: float(blend[name]) for name in ("home_win", "draw", "away_win", "spread")}
         return Forecast(**figures, **views, calibrated_on=self._games)
 
@@ -137,7 +173,7 @@ class Forecaster:
 
     def refuse_if_past(self, season: int | None) -> None:
         """Today's ratings would answer another question than the one about an earlier season."""
-        history = self._moment.history
+        history = self.history
         if season is None or not len(history):
             return
         last_year = int(format_time(history.plays["played_at"][-1])[:4])
@@ -159,7 +195,7 @@ class Forecaster:
         }
 
     def _outlook(self, method: Forecasting, season: int) -> Outlook:
-        history = self._moment.history
+        history = self.history
         if isinstance(method, Sequential):
             return method.outlook(history, season)
         if (key := (method.name, season > history.season)) not in self._fits:

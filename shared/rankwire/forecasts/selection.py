@@ -53,15 +53,21 @@ class Selected(NamedTuple):
         )
 
 
+def stage_numbers(league: League, stages: Sequence[str]) -> list[int]:
+    """Raises NotFoundError, with the nearest name."""
+    labels = league.ledger.stages.texts.tolist() if stages else []
+    for stage in set(stages).difference(labels):
+        raise unknown("stage", stage, labels)
+    return [labels.index(stage) for stage in stages]
+
+
 def select(league: League, selection: Selection) -> Selected:
     """Raises RankwireError if the selection holds no game."""
     plays, labels = league.plays, league.ledger.stages.texts.tolist()
     stages = league.ledger.rows["stage"][plays["game"]] if labels else np.full(len(plays), -1)
     chosen = np.ones(len(plays), np.bool_)
     if selection.stages:
-        for stage in set(selection.stages).difference(labels):
-            raise unknown("stage", stage, labels)
-        chosen &= np.isin(stages, [labels.index(stage) for stage in selection.stages])
+        chosen &= np.isin(stages, stage_numbers(league, selection.stages))
     if selection.start is not None:
         chosen &= plays["played_at"] >= selection.start
     if selection.before is not None:

@@ -1,9 +1,11 @@
 """A league in memory: add games, correct them, and read ratings, histories and forecasts."""
 
+import os
 import time
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from pathlib import Path
 from typing import Any, Self
 
 import msgspec
@@ -11,16 +13,23 @@ import numpy as np
 import orjson
 import polars as pl
 
+from rankwire.answers.listing import Filter, find_games, list_games
+from rankwire.answers.matchups import find_lineups
+from rankwire.answers.simulation import Trial, simulator
+from rankwire.answers.standings import standings
 from rankwire.columns.names import ABSENT
 from rankwire.columns.times import parse_time
 from rankwire.errors import RankwireError, unknown
 from rankwire.forecasts import tuning
 from rankwire.forecasts.backtest import backtest
 from rankwire.forecasts.forecaster import Forecast, Forecaster
+from rankwire.forecasts.live import UnderWay
+from rankwire.forecasts.season import Scope
 from rankwire.forecasts.selection import Selection
 from rankwire.league.events import GameEvent, LeagueEvent, Stamp, TeamEvent
 from rankwire.league.games import Batch
 from rankwire.library.intake import add_games
+from rankwire.library.knockouts import knockout
 from rankwire.ratings.edits import corrected
 from rankwire.ratings.league import League
 from rankwire.ratings.queries import TeamHistory, game_number
@@ -34,11 +43,16 @@ from rankwire.wire.encoding import game_events
 Time = str | date | None
 Side = str | int | Iterable[str | int]
 """A team, or a line-up."""
+File = str | os.PathLike[str]
 _COLUMN_TYPES = {"rank": pl.Int64, "team": pl.String, "name": pl.String, "status": pl.String}
 
 
 class BadRowsWarning(UserWarning):
     """Some rows were left out. The message names them, and the rest are rated."""
+
+
+class NoFixturesWarning(UserWarning):
+    """A simulation had no game to play, so its places are the table as it stands."""
 
 
 def rate(
@@ -64,6 +78,8 @@ class Ratings:
         self._league = League()
         self._forecasters: dict[tuple[int, int | None], Forecaster] = {}
         """The last one that was built, by the league's version and its `before`."""
+        self._paths: dict[Path, str | None] = {}
+        """Those that were added, each with its division. A Kaggle folder also holds the draws."""
         self.notices: list[str] = []
         """How the last games added were read, and what may be worth a look."""
         self.configure(preset, settings)
@@ -106,6 +122,10 @@ class Ratings:
         if problems:
             warnings.warn(problems, BadRowsWarning, stacklevel=2)
         self.notices = reading.summaries + reading.notices
+        for path in games if isinstance(games, list | tuple) else [games]:
+            if not isinstance(path, str | os.PathLike):
+                break
+            self._paths[Path(path).absolute()] = options.get("division")
         return self
 
     def correct(self, game_id: str | int, **fields: Any) -> Self:
@@ -139,8 +159,7 @@ class Ratings:
 
         The default `method`, here and below, is the first in the setting `methods`.
         """
-        time = None if before is None else parse_time(before)
-        return unsorted(self._league, method, time, details=False).sorted().ratings()
+        return unsorted(self._league, method, _time(before), details=False).sorted().ratings()
 
     def ranking(self, method: str | None = None, before: Time = None) -> dict[str, Any]:
         """The ranking document, as the gateway serves it."""
@@ -194,18 +213,96 @@ class Ratings:
         neutral: bool = False,
         season: int | None = None,
         before: Time = None,
+        home_score: float | None = None,
+        away_score: float | None = None,
+        fraction_played: float | None = None,
+        newcomers: bool = False,
     ) -> Forecast:
         """Win, draw and loss probabilities and a spread, from the games before `before`.
 
-        A `season` that has not begun regresses the ratings, and a past one is refused.
+        A `season` that has not begun regresses the ratings, and a past one is refused. For a
+        game under way, give both scores and `fraction_played`. With `newcomers`, an unknown id is
+        a new player.
         """
         if neutral not in (True, False):
             raise RankwireError(f"neutral is {neutral!r:.80}; it must be True or False.")
-        teams = self._lineup(home), self._lineup(away)
-        key = self._league.version, None if before is None else parse_time(before)
-        if key not in self._forecasters:
-            self._forecasters = {key: Forecaster(self._league, key[1])}
-        return self._forecasters[key].forecast(*teams, neutral, season)
+        under_way = UnderWay.of(home_score, away_score, fraction_played)
+        ours, theirs = find_lineups(self._league, _listed(home), _listed(away), newcomers)
+        forecaster = self._forecaster(_time(before))
+        return forecaster.forecast(ours.numbers, theirs.numbers, neutral, season, under_way)
+
+    def games(
+        self,
+        *,
+        start: Time = None,
+        before: Time = None,
+        season: int | None = None,
+        stages: Sequence[str] = (),
+        teams: Side = (),
+        statuses: Sequence[str] = (),
+    ) -> dict[str, Any]:
+        """What `rankwire games --format json` prints: results, ratings and forecasts."""
+        scope = Scope.of(season, stages, before)
+        found = find_games(
+            self._league, Filter(scope, _time(start), _listed(teams), _listed(statuses))
+        )
+        listed = list_games(self._league, found, scope.before, self._forecaster)
+        return {"league": self._league.id, "games": msgspec.to_builtins(listed)}
+
+    def standings(
+        self, season: int | None = None, *, stages: Sequence[str] = (), before: Time = None
+    ) -> dict[str, Any]:
+        """What `rankwire standings --format json` prints: by default, the latest season's."""
+        return dict(msgspec.to_builtins(standings(self._league, Scope.of(season, stages, before))))
+
+    def simulate(
+        self,
+        runs: int = 10_000,
+        seed: int = 0,
+        *,
+        season: int | None = None,
+        stages: Sequence[str] = (),
+        before: Time = None,
+        round_robin: int | None = None,
+        plot: File | None = None,
+    ) -> dict[str, Any]:
+        """What `rankwire simulate --format json` prints: final points and places.
+
+        Games from `before` on count as unplayed. `round_robin` adds games until each pair in a
+        group meets so often. With no game to play, it gives a NoFixturesWarning.
+        """
+        scope, trial = Scope.of(season, stages, before), Trial(runs, seed, round_robin)
+        found = simulator(self._league, scope, trial, self._forecaster).run()
+        if not found.open_games:
+            warnings.warn(" ".join(found.notices), NoFixturesWarning, stacklevel=2)
+        document = dict(msgspec.to_builtins(found))
+        if plot is not None:
+            from rankwire.forecasts.plots import plot_places
+
+            plot_places(document["teams"], Path(plot))
+        return document
+
+    def bracket(
+        self,
+        draw: Iterable[Side | None] | File | None = None,
+        *,
+        season: int | None = None,
+        before: Time = None,
+    ) -> dict[str, Any]:
+        """What `rankwire bracket --format json` prints: the chance of winning each round.
+
+        `draw` lists the entrants in order, with None for a bye, or is a file that does. Without
+        one, it is that of `season` in the Kaggle folder that the games came from.
+        """
+        return knockout(self._league, draw, self._paths, season, _time(before))
+
+    def plot(
+        self, path: File, teams: Side = (), method: str | None = None, before: Time = None
+    ) -> None:
+        """Draw these teams' ratings over time, or the top five's, to a .png, .svg or .pdf file."""
+        from rankwire.forecasts.plots import plot_ratings
+
+        plot_ratings(self._league, _listed(teams), Path(path), method, _time(before))
 
     def backtest(
         self,
@@ -231,11 +328,14 @@ class Ratings:
         found = tuning.tune(self._league, Selection.of(start, before, stages, freeze), hold_out)
         return dict(msgspec.to_builtins(found))
 
-    def _lineup(self, side: Any) -> list[int]:
-        return list(map(self._league.team, side if isinstance(side, LINEUPS) else [side]))
+    def _forecaster(self, before: int | None) -> Forecaster:
+        key = self._league.version, before
+        if key not in self._forecasters:
+            self._forecasters = {key: Forecaster(self._league, before)}
+        return self._forecasters[key]
 
     def _rank(self, method: str | None, before: Time) -> Ranking:
-        return rank(self._league, method, None if before is None else parse_time(before))
+        return rank(self._league, method, _time(before))
 
     def _send(self, event: dict[str, Any]) -> Self:
         decoded = decode_at([_json(event | {"league": self._league.id})], time.time())
@@ -243,6 +343,14 @@ class Ratings:
             raise RankwireError(reject.reason)
         self._league.add(decoded.batches[self._league.id])
         return self
+
+
+def _time(time: Time) -> int | None:
+    return None if time is None else parse_time(time)
+
+
+def _listed(one_or_several: Any) -> list[Any]:
+    return list(one_or_several) if isinstance(one_or_several, LINEUPS) else [one_or_several]
 
 
 def _json(value: Any) -> bytes:

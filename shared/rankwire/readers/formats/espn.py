@@ -27,6 +27,16 @@ _PRESEASON = 1
 """A `season.type`. 2 is the regular season and 3 the postseason."""
 _SOCCER = "s:600~"
 """How a game's `uid` starts in the one sport whose clock counts up."""
+_HALF_SECONDS = 2700
+_REGULATION = {
+    "s:20~": (4, 900),  # American football.
+    "s:40~l:46~": (4, 720),  # The NBA.
+    "s:40~l:41~": (2, 1200),  # Men's college basketball.
+    "s:40~": (4, 600),  # Other basketball.
+    "s:70~": (3, 1200),  # Ice hockey.
+    "s:1~": (9, 0),  # Baseball.
+}
+"""By how a game's `uid` starts: its periods, and the seconds in each or 0 if it has no clock."""
 
 
 class _Team(Struct, rename="camel"):
@@ -55,10 +65,19 @@ class _Status(Struct):
     clock: float = 0
 
 
+class _Regulation(Struct):
+    periods: int | None = None
+
+
+class _Format(Struct):
+    regulation: _Regulation | None = None
+
+
 class _Competition(Struct, rename="camel"):
     competitors: list[_Competitor]
     status: _Status
     neutral_site: bool | None = None
+    format: _Format | None = None
 
 
 class _Season(Struct):
@@ -147,7 +166,9 @@ def _event(game: _Game, home: _Competitor, away: _Competitor) -> dict[str, Any]:
     if status in ("scheduled", "void"):  # They show 0-0.
         return event
     event["home_score"], event["away_score"] = _score(home), _score(away)
-    if status != "in_progress" and event["home_score"] == event["away_score"]:
+    if status == "in_progress":
+        event["fraction_played"] = _fraction_played(game)
+    elif event["home_score"] == event["away_score"]:
         kicks = (home.shootout_score or 0) - (away.shootout_score or 0)
         lead = bool(home.winner) - bool(away.winner) or kicks
         # In a second leg, `winner` may be who went through: only a shoot-out decides a level game.
@@ -171,6 +192,21 @@ def _progress(game: _Game) -> tuple[Status, int]:
     clock = int(status.clock) if 0 <= status.clock < _PERIOD - 1 else 0
     played = clock if game.uid.startswith(_SOCCER) else _PERIOD - 2 - clock
     return "in_progress", period * _PERIOD + played + 1
+
+
+def _fraction_played(game: _Game) -> float | None:
+    """Of regulation time, so 1 in overtime. None in a sport whose length is not known."""
+    status, rules = game.competitions[0].status, game.competitions[0].format
+    period, clock = min(max(status.period, 1), 900), status.clock if status.clock > 0 else 0
+    if game.uid.startswith(_SOCCER):  # Its clock runs on through the halves.
+        return round(min(max(period - 1, min(clock / _HALF_SECONDS, period)) / 2, 1), 4)
+    usual = (each for start, each in _REGULATION.items() if game.uid.startswith(start))
+    periods, seconds = next(usual, (0, 0))
+    periods = (rules and rules.regulation and rules.regulation.periods) or periods
+    if periods < 1:
+        return None
+    left = min(clock / seconds, 1) if seconds and status.period else 0.5 if status.period else 1
+    return round(min((period - left) / periods, 1), 4)
 
 
 def _score(side: _Competitor) -> float | None:
