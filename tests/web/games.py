@@ -3,6 +3,9 @@
 import httpx
 from playwright.sync_api import expect
 
+# Shared, as making a client costs far more than a request.
+_CLIENT = httpx.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
+
 
 def game(number, home, away, home_score=None, away_score=None, **fields):
     """Game `number` is played on that day of March 2024, unless `played_at` says otherwise."""
@@ -16,13 +19,22 @@ def game(number, home, away, home_score=None, away_score=None, **fields):
     } | fields
 
 
+def race(number, *finishers):
+    """A game of many sides, the winner first."""
+    sides = [{"team": team, "place": place} for place, team in enumerate(finishers, 1)]
+    return game(number, None, None, sides=sides)
+
+
+def read(gateway, league, route="", **parameters):
+    url = f"{gateway.url}/v1/leagues/{league}/{route}".rstrip("/")
+    return _CLIENT.get(url, params=parameters).raise_for_status().json()
+
+
 def post(gateway, league, *events, token=None):
-    response = httpx.post(
+    response = _CLIENT.post(
         f"{gateway.url}/v1/events?wait=true",
         json=[{"league": league} | event for event in events],
         headers={"Authorization": f"Bearer {token}"} if token else {},
-        trust_env=False,
-        timeout=60,
     )
     return response.raise_for_status().json()
 

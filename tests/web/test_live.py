@@ -64,7 +64,8 @@ def test_a_league_appears_with_its_first_game_and_goes_when_deleted(page, embedd
     expect_table(page, {"A": 1516, "B": 1484})
     expect(page.locator(".pill")).to_have_text("Live")
     post(embedded, league, {"type": "delete"})
-    expect(page.get_by_role("alert")).to_contain_text("Not found")
+    expect(page.get_by_role("alert")).to_contain_text("This league is gone")
+    expect(page.locator("#banner")).to_have_text(league)
     expect(page.locator(".board")).to_be_hidden()
 
 

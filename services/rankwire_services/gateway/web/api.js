@@ -1,80 +1,66 @@
-// Calls to the gateway. The token travels only in a header, and is kept only for this tab.
+// Calls to the gateway. A token travels only in a header.
 
-const TOKEN = "rankwire-token";
-const RETRY_MS = 1000;
-const SILENCE_MS = 45_000;
+import { query } from "./routes.js";
+import { currentToken } from "./tokens.js";
 
-/** A failed call. `status` is 0 if the gateway could not be reached. */
+// The first fit of a large league can take most of this.
+const PATIENCE_MS = 30_000;
+
+/** A failed call. `status` is 0 if the gateway gave no answer. */
 export class Problem extends Error {
-  constructor(status, detail) {
+  constructor(status, detail, body = {}) {
     super(detail);
-    this.status = status;
+    Object.assign(this, { status, body });
+  }
+
+  /** Whether the same call may well succeed later. */
+  get isPassing() {
+    return this.status === 0 || this.status >= 500;
   }
 }
 
-export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
-export const useToken = (token) => sessionStorage.setItem(TOKEN, token);
-export const leaguePath = (league, route) =>
-  `leagues/${encodeURIComponent(league)}${route ? `/${route}` : ""}`;
+/** For `catch`: it turns a Problem with one of these statuses into `fallback(problem)`. */
+export const onStatus =
+  (statuses, fallback = () => null) =>
+  (error) => {
+    if (statuses.includes(error.status)) return fallback(error);
+    throw error;
+  };
 
-/** A query string, without the parameters that are empty. An array repeats its name. */
-export function query(parameters) {
-  const pairs = Object.entries(parameters)
-    .flatMap(([name, value]) => [value].flat().map((each) => [name, each]))
-    .filter(([, value]) => value);
-  return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
-}
-
-async function request(path, parameters, options) {
-  const headers = hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` } : {};
+/** Return a successful response, whose body is not read yet. `options` go to `fetch`. */
+export async function request(path, parameters, { token = currentToken(), type, ...options }) {
+  const headers = {
+    ...(token && { Authorization: `Bearer ${token}` }),
+    ...(type && { "Content-Type": type }),
+  };
   const response = await fetch(`v1/${path}${query(parameters)}`, { headers, ...options });
   if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({}));
-  throw new Problem(response.status, detail ?? `The gateway answered ${response.status}.`);
+  const body = await response.json().catch(() => ({}));
+  throw new Problem(
+    response.status,
+    body.detail ?? `The gateway answered ${response.status}.`,
+    body,
+  );
+}
+
+async function call(path, parameters, { patienceMs = PATIENCE_MS, signal, ...options }) {
+  const timeout = AbortSignal.timeout(patienceMs);
+  options.signal = AbortSignal.any([timeout, signal].filter(Boolean));
+  try {
+    return await (await request(path, parameters, options)).json();
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    throw new Problem(
+      0,
+      `The gateway ${timeout.aborted ? "does not answer" : "cannot be reached"}.`,
+    );
+  }
 }
 
 /** Return a route's JSON, or throw a Problem. */
-export async function get(path, parameters = {}) {
-  try {
-    return await (await request(path, parameters, { cache: "no-cache" })).json();
-  } catch (error) {
-    throw error instanceof Problem ? error : new Problem(0, "The gateway cannot be reached.");
-  }
-}
+export const get = (path, parameters = {}, options = {}) =>
+  call(path, parameters, { cache: "no-cache", ...options });
 
-/**
- * Call `onChange` whenever the league may have changed, until `signal` aborts. Views then read
- * what they show afresh, and a new connection counts as a change, so no gap can lose anything.
- */
-export async function watch(league, { signal, onChange, onConnection }) {
-  while (!signal.aborted) {
-    const silence = new AbortController();
-    let timer;
-    try {
-      const options = { cache: "no-store", signal: AbortSignal.any([signal, silence.signal]) };
-      // A large league's tables trail its games. This asks to hear when both have caught up.
-      const response = await request(
-        leaguePath(league, "stream"),
-        { limit: 1, other: true },
-        options,
-      );
-      const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-      onConnection(true);
-      onChange();
-      for (let tail = "\n"; ;) {
-        timer = setTimeout(() => silence.abort(), SILENCE_MS);
-        const { done, value } = await reader.read();
-        clearTimeout(timer);
-        if (done) break;
-        if ((tail + value).includes("\ndata:")) onChange();
-        tail = (tail + value).slice(-"data:".length);
-      }
-    } catch {
-      clearTimeout(timer);
-    }
-    if (signal.aborted) return;
-    onConnection(false);
-    onChange();
-    await new Promise((resume) => setTimeout(resume, RETRY_MS * (1 + Math.random())));
-  }
-}
+/** As `get`, for a route that takes a body. */
+export const post = (path, parameters = {}, options = {}) =>
+  call(path, parameters, { method: "POST", ...options });

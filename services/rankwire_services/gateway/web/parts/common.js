@@ -1,9 +1,9 @@
 // Pieces that several views share.
 
-import { useToken } from "./api.js";
-import { h } from "./dom.js";
-import { count, fixed, signed } from "./format.js";
-import { adjust, teamUrl, urlWith } from "./routes.js";
+import { h } from "../dom.js";
+import { count, fixed, signed } from "../format.js";
+import { nameOf } from "../league/games.js";
+import { FIRST_PAGE, adjust, urlWith } from "../routes.js";
 
 /** A badge with a team's initials, in a colour that follows from its id. */
 export function crest({ team, name }) {
@@ -17,12 +17,17 @@ export function crest({ team, name }) {
   });
 }
 
-export const teamLink = (league, side) =>
+/** A hidden player has no link. */
+export function teamLink(league, player) {
+  if (player.team === null) return h("span.team.unnamed", nameOf(player));
+  const href = league.url("team", { id: player.team });
+  return h("a.team", { href }, crest(player), h("bdi", player.name));
+}
+
+export const lineup = (league, players) =>
   h(
-    "a.team",
-    { href: teamUrl(league, side.team), title: side.name },
-    crest(side),
-    h("bdi", side.name),
+    "div.lineup",
+    players.map((player) => teamLink(league, player)),
   );
 
 /** A change in rating, in the colour of its sign. */
@@ -55,9 +60,9 @@ export const loading = () => h("p.empty", "Loading…");
 export const stat = (label, value, ...notes) =>
   h("div.stat", h("dt", label), h("dd", h("b", value), h("span", notes)));
 
-/** `columns` maps each heading to its cells' classes, and a row is `{ key, cells }` or a `tr`. */
+/** `columns` are pairs of a heading and its cells' classes. A row is `{ key, cells }` or a `tr`. */
 export function table(label, columns, rows) {
-  const classes = Object.values(columns);
+  const classes = columns.map(([, kind]) => kind);
   const heading = ([text, kind]) => h("th", { scope: "col", class: kind }, text);
   const line = ({ key, cells, current }) =>
     h(
@@ -68,7 +73,7 @@ export function table(label, columns, rows) {
   return h(
     "table",
     { "aria-label": label },
-    h("thead", h("tr", Object.entries(columns).map(heading))),
+    h("thead", h("tr", columns.map(heading))),
     h(
       "tbody",
       rows.map((row) => (row instanceof Node ? row : line(row))),
@@ -79,17 +84,20 @@ export function table(label, columns, rows) {
 /** Links that set one parameter. `options` are pairs of its value and a label. */
 export function choices(name, chosen, options) {
   const link = ([value, label]) => {
-    const href = urlWith({ [name]: value, offset: null });
+    const href = urlWith({ [name]: value, ...FIRST_PAGE });
     return h("a", { href, "aria-current": value === (chosen ?? "") && "true" }, label);
   };
   return h("div.choices", options.map(link));
 }
 
-export function pager(offset, limit, total) {
+/** With `version`, every page but the first is read from that version of the list. */
+export function pager(offset, limit, total, version) {
   offset = Number(offset ?? 0);
   if (total <= limit && !offset) return null;
-  const step = (label, to, exists) =>
-    h("a.button", { href: exists && urlWith({ offset: to, around: null }) }, label);
+  const step = (label, to, exists) => {
+    const page = to ? { offset: to, version } : FIRST_PAGE;
+    return h("a.button", { href: exists && urlWith({ ...page, around: null }) }, label);
+  };
   const last = Math.max(0, Math.ceil(total / limit) - 1) * limit;
   const range = `${count(Math.min(offset + 1, total))}–${count(Math.min(offset + limit, total))}`;
   return h(
@@ -105,27 +113,19 @@ export function pager(offset, limit, total) {
 
 /** An input that keeps one parameter of the address. */
 export function parameterInput(name, attributes) {
-  const oninput = ({ target }) => adjust({ [name]: target.value, offset: null, around: null });
+  const oninput = ({ target }) => adjust({ [name]: target.value, ...FIRST_PAGE, around: null });
   return h("input", { ...attributes, autocomplete: "off", oninput });
 }
+
+export const searchInput = (label) =>
+  parameterInput("search", {
+    type: "search",
+    maxlength: 256,
+    placeholder: label,
+    "aria-label": label,
+  });
 
 /** Show `value` in an input, unless the user is typing there. */
 export function showValue(input, value) {
   if (document.activeElement !== input) input.value = value ?? "";
-}
-
-export function tokenForm(reason) {
-  const input = h("input", { type: "password", required: true, pattern: "[ -~]+" });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    useToken(input.value.trim());
-    location.reload();
-  };
-  return h(
-    "form.token",
-    { onsubmit },
-    h("p", reason, " Enter the gateway's ", h("code", "RANKWIRE_TOKEN"), "."),
-    h("label", "Token", input),
-    h("button.button.primary", "Unlock"),
-  );
 }

@@ -1,0 +1,35 @@
+// Which view each address shows.
+
+import { Problem } from "../api.js";
+import { h } from "../dom.js";
+import { forecastView } from "./forecast.js";
+import { gameView } from "./game.js";
+import { gamesView } from "./games.js";
+import { leaderboardView } from "./leaderboard.js";
+import { leaguesView } from "./leagues.js";
+import { statusView } from "./status.js";
+import { teamView } from "./team.js";
+
+const SITE_VIEWS = new Map([
+  ["", leaguesView],
+  ["leagues", leaguesView],
+  ["status", statusView],
+]);
+const LEAGUE_VIEWS = new Map([
+  ["", leaderboardView],
+  ["games", gamesView],
+  ["game", gameView],
+  ["forecast", forecastView],
+  ["team", teamView],
+]);
+
+const missingView = () => ({
+  title: "Rankwire",
+  element: h("div"),
+  load: () => Promise.reject(new Problem(404, "This address names no view.")),
+});
+
+export function viewFor({ path, section }, league) {
+  const create = league ? LEAGUE_VIEWS.get(section) : SITE_VIEWS.get(path);
+  return (create ?? missingView)(league);
+}
