@@ -18,7 +18,7 @@ from rankwire.readers.tables.meetings import UNDATED
 from rankwire_services.cli.inputs import Inputs
 from rankwire_services.cli.output import tell
 from rankwire_services.cli.sending import Sender, fetch_mirror
-from rankwire_services.cli.watching import backoff, fetched, watch
+from rankwire_services.cli.watching import fetched, retrying, watch
 
 _FILE_SECONDS, _URL_SECONDS = 0.5, 15.0
 _AWAY_SECONDS = 3600
@@ -80,38 +80,40 @@ class Feeder:
         # A URL may show only the latest games, and the others have not been withdrawn.
         self.policy = self.policy._replace(scrolling=remote)
         boards = [url for url in self.inputs.paths if is_url(url) and espn_urls.moves_on(url)]
-        failures, pending = 0, False
-        caught_up_at = looked_at = -math.inf
+        pending, caught_up_at, looked_at = False, -math.inf, -math.inf
+
+        def look(has_failed: bool) -> None:
+            nonlocal pending, caught_up_at, looked_at
+            for each in watched:
+                pending |= each.changed()
+            # The wall clock also runs while the machine sleeps.
+            was_away = has_failed or time.time() - looked_at > max(_AWAY_SECONDS, 2 * interval)
+            if boards and was_away:
+                # First, as a later result would hide which days a crash had left unread.
+                self._feed_days(boards, scoreboards.missed_days(self._stored(), time.time()))
+            if pending:
+                self.feed([each.content for each in watched])
+            if boards and time.time() - caught_up_at > _LOST_GAME_LOOKS * interval:
+                self._feed_days(boards, scoreboards.days_of_lost_games(self._stored(), self._shown))
+                caught_up_at = time.time()
+            looked_at = time.time()
+
+        def worth_retrying(error: BaseException) -> bool:
+            """A URL that has once been read may serve something better next time."""
+            was_read = remote and self._rounds > 0
+            return _may_pass(error) or (was_read and isinstance(error, RankwireError))
+
         while True:
             try:
-                for each in watched:
-                    pending |= each.changed()
-                # The wall clock also runs while the machine sleeps.
-                was_away = failures or time.time() - looked_at > max(_AWAY_SECONDS, 2 * interval)
-                if boards and was_away:
-                    # First, as a later result would hide which days a crash had left unread.
-                    missed = scoreboards.missed_days(self._stored(), time.time())
-                    self._feed_days(boards, missed)
-                if pending:
-                    self.feed([each.content for each in watched])
-                if boards and time.time() - caught_up_at > _LOST_GAME_LOOKS * interval:
-                    self._feed_days(
-                        boards, scoreboards.days_of_lost_games(self._stored(), self._shown)
-                    )
-                    caught_up_at = time.time()
-                failures, pending, wait, looked_at = 0, False, interval, time.time()
+                for attempt in retrying(worth_retrying, interval):
+                    with attempt:
+                        look(has_failed=attempt.retry_state.attempt_number > 1)
             except RankwireError as error:
-                passing = _may_pass(error)
-                if not (passing or self._rounds):
+                if not self._rounds:
                     raise
-                if remote or passing:
-                    failures += 1
-                    wait = backoff(error, failures, interval)
-                    tell(f"{error} Trying again in {wait:.1f} s.")
-                else:
-                    pending, wait = False, interval
-                    tell(f"{error} Waiting for the next change.")
-            time.sleep(wait)
+                tell(f"{error} Waiting for the next change.")
+            pending = False
+            time.sleep(interval)
 
     def _stored(self) -> Games:
         if not self.inputs.league:
@@ -135,7 +137,7 @@ class Feeder:
             self._listed, self._shown, self.policy = kept
 
 
-def _may_pass(error: RankwireError) -> bool:
+def _may_pass(error: BaseException) -> bool:
     if isinstance(error, DownloadError):
         reply = error.response
         return reply is None or reply.is_server_error or reply.status_code in (408, 429)

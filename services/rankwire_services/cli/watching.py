@@ -1,14 +1,17 @@
 """Files and URLs that are looked at again and again, and say when they have changed."""
 
-import random
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential, wait_random
+
 from rankwire.errors import RankwireError
 from rankwire.readers.formats.sources import DownloadError, Source, download, is_url, name_of
+from rankwire_services.cli.output import tell
 
 _SETTLING_SECONDS = 0.2
 _LONGEST_BACKOFF_SECONDS = 300
@@ -78,12 +81,28 @@ def watch(path: str) -> WatchedFile | WatchedUrl:
     return WatchedUrl(path) if is_url(path) else WatchedFile(path)
 
 
-def backoff(error: Exception, failures: int, interval: float) -> float:
-    """Seconds to wait: twice as long for each failure in a row, and no less than a server asks."""
-    wait = min(interval * 2 ** min(failures, 30), max(interval, _LONGEST_BACKOFF_SECONDS))
+def retrying(worth_it: Callable[[BaseException], bool], interval: float) -> Retrying:
+    """Wait twice as long for each failure in a row, and no less than a server asks."""
+    longest = max(interval, _LONGEST_BACKOFF_SECONDS)
+    doubling = wait_exponential(2 * interval, longest) + wait_random(0, interval / 2)
+    return Retrying(
+        retry=retry_if_exception(worth_it),
+        wait=lambda state: max(doubling(state), _retry_after(_error_of(state))),
+        before_sleep=lambda state: tell(
+            f"{_error_of(state)} Trying again in {state.upcoming_sleep:.1f} s."
+        ),
+    )
+
+
+def _error_of(state: RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _retry_after(error: BaseException | None) -> float:
+    """The seconds that the server asked for, as a number or as a date."""
     reply = error.response if isinstance(error, DownloadError) else None
     asked = reply.headers.get("retry-after", "") if reply is not None else ""
     seconds = float(asked) if asked.isdecimal() else 0
     with suppress(ValueError, TypeError):
         seconds = (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()
-    return float(max(wait * random.uniform(0.75, 1), min(seconds, _LONGEST_RETRY_AFTER_SECONDS)))
+    return min(seconds, _LONGEST_RETRY_AFTER_SECONDS)

@@ -187,7 +187,7 @@ async def export_league(copy: TheCopy) -> Stream:
             copy.staleness
         ):  # JSON Lines have no place to say so, and it could be taken for a backup.
             raise UnavailableError(f"{copy.id} is being replayed, so an export would lack games.")
-        return Stream(filter(None, encoding.export(copy.league)), media_type="application/x-ndjson")
+        return Stream(encoding.export(copy.league), media_type="application/x-ndjson")
 
     return await copy.read(start)
 

@@ -121,12 +121,11 @@ async def applied(context: Context, commits: Commits, posted: Posted) -> Accepte
 
 def _values(body: bytes, lines: bool) -> Sequence[bytes]:
     """The body's JSON values, however they are laid out; or its lines, if some are broken."""
-    encoding = json.detect_encoding(body)
-    if encoding != "utf-8":
-        try:
-            body = body.decode(encoding, "surrogateescape").encode("utf-8", "surrogateescape")
-        except UnicodeError:
-            raise ClientException("The body is not UTF-8.") from None
+    try:  # Bytes that are not UTF-8 are carried through, so that they spoil only their own event.
+        text = body.decode(json.detect_encoding(body), "surrogateescape")
+        body = text.encode("utf-8", "surrogateescape")
+    except UnicodeError:
+        raise ClientException("The body is not UTF-8.") from None
     _check_count(json_text.measure(body).events if len(body) > MAX_ELEMENTS else 0)
     try:
         values = list(map(bytes, json_text.values(body)))

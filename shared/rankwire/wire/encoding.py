@@ -9,14 +9,18 @@ import numpy as np
 import orjson
 
 from rankwire.columns.arrays import Rows
+from rankwire.columns.lines import filled_lines
 from rankwire.columns.names import ABSENT
 from rankwire.columns.times import SECOND
-from rankwire.league.events import DeleteEvent
+from rankwire.league.events import DeleteEvent, Directive
 from rankwire.league.fields import FIELDS, Field, Kind
 from rankwire.league.games import Batch, Games
 from rankwire.ratings.league import League
+from rankwire.wire.decoding import decode_at
 
 _ROWS_AT_ONCE = 20_000
+_BLOCK_BYTES = 4_000_000
+"""A quarter of what the gateway takes in one request."""
 _Written = msgspec.defstruct(
     "_Written",
     [("league", str), *((field.name, Any, None) for field in FIELDS)],
@@ -98,14 +102,28 @@ def _add_contests(events: list[Any], games: Games) -> None:
 
 def encode(league: str, batch: Batch) -> list[bytes]:
     """The JSON of each event of a batch, as one of `league`: the games, then the directives."""
-    directives = (msgspec.to_builtins(event) | {"league": league} for _, event in batch.directives)
     games = map(msgspec.json.encode, game_events(league, batch.games))
-    return [*games, *map(orjson.dumps, directives)]
+    return [*games, *(_encode_directive(league, event) for _, event in batch.directives)]
 
 
-def encode_lines(league: str, games: Games) -> bytes:
-    """The games as JSON Lines."""
-    return msgspec.json.Encoder().encode_lines(game_events(league, games))
+def _encode_directive(league: str, event: Directive) -> bytes:
+    return orjson.dumps(msgspec.to_builtins(event) | {"league": league})
+
+
+def blocks(league: str, directives: Iterable[Directive], games: Games) -> Iterator[bytes]:
+    """The directives and then the games as JSON Lines, in blocks that each fit a request."""
+    yield from _cut(b"".join(_encode_directive(league, event) + b"\n" for event in directives))
+    for start in range(0, len(games), _ROWS_AT_ONCE):
+        part = games.take(np.arange(start, min(start + _ROWS_AT_ONCE, len(games))))
+        yield from _cut(msgspec.json.Encoder().encode_lines(game_events(league, part)))
+
+
+def _cut(text: bytes) -> Iterator[bytes]:
+    start = 0
+    while start < len(text):
+        end = text.find(b"\n", start + _BLOCK_BYTES) + 1 or len(text)
+        yield text[start:end]
+        start = end
 
 
 def export(league: League) -> Iterator[bytes]:
@@ -113,13 +131,14 @@ def export(league: League) -> Iterator[bytes]:
 
     The league is copied at the call, and may change while the blocks are read.
     """
-    directives = [each for each in league.directives() if not isinstance(each[1], DeleteEvent)]
+    directives = [each for _, each in league.directives() if not isinstance(each, DeleteEvent)]
     games = league.ledger.games(league.ledger.in_order_of_play(np.arange(len(league.ledger))))
+    return blocks(league.id, directives, games)
 
-    def blocks() -> Iterator[bytes]:
-        yield b"\n".join([*encode(league.id, Batch(directives=directives)), b""])
-        for start in range(0, len(games), _ROWS_AT_ONCE):
-            part = games.take(np.arange(start, min(start + _ROWS_AT_ONCE, len(games))))
-            yield encode_lines(league.id, part)
 
-    return blocks()
+def read_export(parts: Iterable[bytes], now: float) -> Iterator[Batch]:
+    """The batches of an export, whose parts may be cut anywhere. `now` is in epoch seconds."""
+    rest = b""
+    for part in parts:
+        whole, _, rest = (rest + part).rpartition(b"\n")
+        yield from decode_at(filled_lines(whole)[0], now).batches.values()
