@@ -1,4 +1,4 @@
-# Needs only Python 3.11 to 3.13 and make. Each target first sets up what it needs in $(VENV).
+# Needs only Python 3.11 to 3.14 and make. Each target first sets up what it needs in $(VENV).
 
 PYTHON ?= python3
 VENV ?= .venv
@@ -29,7 +29,11 @@ lock: | $(BIN)/python
 	$(LOCK) --all-extras pyproject.toml -o constraints.txt $(ARGS)
 	$(LOCK) benchmarks/peers/quix.in -o benchmarks/peers/quix.txt $(ARGS)
 
+# pip would say the same, but only after a long download, and would leave a useless $(VENV).
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' || { \
+		echo "Rankwire needs Python 3.11 to 3.14, and $(PYTHON) is $$($(PYTHON) -V 2>&1)." \
+			"Name another, as in: make PYTHON=python3.13" >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-rankwire: pyproject.toml constraints.txt | $(BIN)/python

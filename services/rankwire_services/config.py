@@ -69,6 +69,10 @@ class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.u
     def __repr__(self) -> str:
         return "Config(…)"  # It holds secrets.
 
+    def check_token(self) -> None:
+        if self.private_reads and not self.token:
+            raise RankwireError("RANKWIRE_PRIVATE_READS needs RANKWIRE_TOKEN.")
+
     def skipped(self, partition: int) -> list[range]:
         """The offsets of one partition that `skip_records` names, in order."""
         found = re.findall(r"(\d+):(\d+)-?(\d*)", self.skip_records)
@@ -76,7 +80,12 @@ class Config(msgspec.Struct, frozen=True, rename=lambda name: f"RANKWIRE_{name.u
         return [range(first, last + 1) for first, last in spans]
 
 
-def load(environment: Mapping[str, str] = os.environ, *, needs_redis: bool = True) -> Config:
+def load(
+    environment: Mapping[str, str] = os.environ,
+    *,
+    needs_redis: bool = True,
+    needs_token: bool = True,
+) -> Config:
     """Raises RankwireError, naming the variable but not its value, which may be a secret."""
     given = {name: value.strip() for name, value in environment.items() if value.strip()}
     fields = {field.encode_name: field for field in msgspec.structs.fields(Config)}
@@ -110,6 +119,6 @@ def load(environment: Mapping[str, str] = os.environ, *, needs_redis: bool = Tru
             raise RankwireError(f"{name} needs RANKWIRE_KAFKA_TLS=true.")
         if name in given and not Path(given[name]).is_file():
             raise RankwireError(f"{name} is {given[name]}, which is not a file.")
-    if config.private_reads and not config.token:
-        raise RankwireError("RANKWIRE_PRIVATE_READS needs RANKWIRE_TOKEN.")
+    if needs_token:
+        config.check_token()
     return config

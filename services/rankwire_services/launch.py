@@ -35,7 +35,7 @@ def listen(host: str, port: int, *, guard: Config | None) -> socket.socket:
     """Bind the port. With `guard`, an address other than loopback needs a token."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        if guard and not guard.token and not ipaddress.ip_address(address[0]).is_loopback:
+        if guard and not guard.token and not is_loopback(address[0]):
             raise RankwireError(
                 f"On {host}, other machines could write to the leagues. Set RANKWIRE_TOKEN to a "
                 "long random secret, or leave out --host."
@@ -46,6 +46,10 @@ def listen(host: str, port: int, *, guard: Config | None) -> socket.socket:
         raise RankwireError(
             f"Cannot listen on {host} port {port}: {cause}. Choose another with --port or --host."
         ) from None
+
+
+def is_loopback(address: str | int) -> bool:
+    return ipaddress.ip_address(address).is_loopback
 
 
 def run(

@@ -1,22 +1,43 @@
-"""Ratings for any contest, and forecasts from them. Start with `rate`."""
+"""Ratings for any contest, and forecasts from them. Start with `rate`, or `connect`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rankwire.errors import NotFoundError, RankwireError
+from rankwire.errors import NotFoundError, RankwireError, UnavailableError
 
 if TYPE_CHECKING:
+    from rankwire.client.client import Client, connect
+    from rankwire.client.connection import AccessError, RejectedError
     from rankwire.forecasts.forecaster import Forecast
     from rankwire.library.quick import elo
-    from rankwire.library.ratings import BadRowsWarning, Ratings, rate
+    from rankwire.library.ratings import BadRowsWarning, NoFixturesWarning, Ratings, rate
 
-__all__ = ["BadRowsWarning", "Forecast", "NotFoundError", "RankwireError", "Ratings", "elo", "rate"]
+__all__ = [
+    "AccessError",
+    "BadRowsWarning",
+    "Client",
+    "Forecast",
+    "NoFixturesWarning",
+    "NotFoundError",
+    "RankwireError",
+    "Ratings",
+    "RejectedError",
+    "UnavailableError",
+    "connect",
+    "elo",
+    "rate",
+]
 
 # Loaded when first used, so that the command line starts without numpy.
 _MODULES = {
+    "AccessError": "client.connection",
     "BadRowsWarning": "library.ratings",
+    "Client": "client.client",
     "Forecast": "forecasts.forecaster",
+    "NoFixturesWarning": "library.ratings",
     "Ratings": "library.ratings",
+    "RejectedError": "client.connection",
+    "connect": "client.client",
     "elo": "library.quick",
     "rate": "library.ratings",
 }

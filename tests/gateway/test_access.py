@@ -1,5 +1,7 @@
 import pytest
 
+import rankwire
+from rankwire_services.tokens import grant_for, sign
 from tests.gateway.api import League, client, detail
 from tests.servers import Embedded
 
@@ -85,13 +87,19 @@ def test_a_listed_origin_may_read_under_any_host(guarded):
     detail(guarded.ask("rankings", {"Origin": OTHER_SITE}), 403)
 
 
-def test_private_reads_need_the_token_on_every_route_with_data(tmp_path):
-    with Embedded(tmp_path / "data", token="s3cret", private_reads=True) as up, client(up) as http:
-        paths = http.get("/openapi.json").json()["paths"]
-        statuses = {
-            path: http.get(path.format(league="a", team="b")).status_code
-            for path in paths
-            if "get" in paths[path]
-        }
-        assert {path for path in statuses if statuses[path] != 401} == {"/healthz", "/readyz"}
-        assert http.get("/v1/leagues", headers=BEARER).status_code == 200
+def test_where_reads_are_public_a_league_token_still_limits_writes(guarded):
+    def post(headers):
+        return guarded.http.post("/v1/events", json=guarded.game(1), headers=headers)
+
+    def token(league, days):
+        return {"Authorization": f"Bearer {sign(grant_for(league, days), 's3cret')}"}
+
+    assert post(token(guarded.id, 1)).status_code == 202
+    detail(post(token("other", 1)), 403)
+    detail(post(token(guarded.id, 0)), 401)
+    for path in (f"{guarded.path}/export", f"{guarded.path}/verify", "/v1/dead-letters"):
+        detail(guarded.http.get(path, headers=token("other", 1)), 403)
+    assert guarded.ask("rankings", token("other", 0)).status_code == 200
+    assert guarded.http.get("/v1/access").json()["send_games"] is False
+    with pytest.raises(rankwire.AccessError, match="RANKWIRE_TOKEN"):
+        rankwire.connect(str(guarded.http.base_url)).send(guarded.game(1))

@@ -68,9 +68,12 @@ def test_schemathesis_finds_no_5xx_and_no_mismatch(embedded, http, mode):
             # Made-up names only ever get 404, so some cases take real ones. A stream never ends.
             if real and "{league}" in case.path and not case.path.endswith("/stream"):
                 names = {"league": league.id, "team": "A", "id": "A", "home": "A", "away": "B"}
+                names |= {"game": "1"} | ({"id": "1"} if case.path.endswith("/game") else {})
                 for given_ in (case.path_parameters, case.query):
                     if isinstance(given_, dict):
                         given_.update({name: names[name] for name in names.keys() & given_.keys()})
+                if case.path.endswith(("/preview", "/import")):
+                    case.body = b"date,home,away,home_score,away_score\n2025-01-01,A,B,1,0\n"
             elif case.path.endswith("/stream"):
                 case.path_parameters = {"league": "no-such"}
             if case.call_and_validate(embedded.url, checks=CHECKS).status_code < 300:

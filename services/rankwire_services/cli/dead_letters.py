@@ -58,7 +58,7 @@ def _newest_first() -> Iterator[dict[str, Any]]:
 
     cursor = None
     while True:
-        page = client.get("/v1/dead-letters", cursor=cursor)
+        page = client.gateway().get("/v1/dead-letters", cursor=cursor)
         yield from page["dead_letters"]
         if (cursor := page["next"]) is None:
             return
@@ -70,7 +70,9 @@ def _resend(ids: list[int], as_new: bool) -> None:
     ids, failed, stale = sorted(set(ids)), 0, 0
     for start in range(0, len(ids), _RESENT_AT_ONCE):
         part = ids[start : start + _RESENT_AT_ONCE]
-        for letter in client.post("/v1/dead-letters/resend", id=part, as_new=as_new)["resent"]:
+        for letter in client.gateway().post("/v1/dead-letters/resend", id=part, as_new=as_new)[
+            "resent"
+        ]:
             stale += letter["stale"]
             for rejection in letter["rejected"][:1]:
                 failed += 1

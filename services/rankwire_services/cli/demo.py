@@ -57,7 +57,9 @@ def _show_sec() -> None:
         for number, game in enumerate(_SEC_2024, 1)
     )
     tell("Ten real games among six SEC teams in 2024, ranked by Massey:\n")
-    ranking = client.get(client.league_path("sec", "rankings"), method="massey", fresh=True)
+    ranking = client.gateway().get(
+        client.league_path("sec", "rankings"), method="massey", fresh=True
+    )
     print_ranking(ranking, Format.table)
 
 
@@ -94,7 +96,9 @@ class _Season:
         settings = {"type": "league", "league": simulation.LEAGUE, "settings": simulation.SETTINGS}
         _send([settings, *(game.event(now) for game in simulation.history(now))])
         for status in ("scheduled", "in_progress"):
-            page = client.get(client.league_path(simulation.LEAGUE, "games"), status=status)
+            page = client.gateway().get(
+                client.league_path(simulation.LEAGUE, "games"), status=status
+            )
             for game in filter(None, (simulation.find(str(g["game_id"])) for g in page["games"])):
                 self._sent[game] = {}
         gateway = os.environ.get("RANKWIRE_URL", "http://127.0.0.1:7400").rstrip("/")

@@ -19,6 +19,7 @@ from rankwire_services.cli import (
     reading,
     seasons,
     serve,
+    token,
     topics,
     tune,
     verify,
@@ -36,6 +37,7 @@ app = typer.Typer(
 COMMANDS = (
     serve.up,
     serve.serve,
+    token.token,
     reading.rankings,
     watch.watch,
     reading.forecast,

@@ -42,11 +42,11 @@ def rankings(
         top if form == Format.table else sys.maxsize,
     )
     asked = {"method": method, "before": before, "movement": False}
-    document = client.get(path, **asked, limit=min(wanted, _PAGE), fresh=True)
+    document = client.gateway().get(path, **asked, limit=min(wanted, _PAGE), fresh=True)
     wanted = min(wanted, document["total"])
     for offset in range(_PAGE, wanted, _PAGE):
         place = {"offset": offset, "limit": min(wanted - offset, _PAGE)}
-        page = client.get(path, **asked, **place, version=document["version"])
+        page = client.gateway().get(path, **asked, **place, version=document["version"])
         document["rankings"] += page["rankings"]
     _warn_if_stale(document)
     print_ranking(document, form)
@@ -67,6 +67,12 @@ def forecast(
     before: BeforeOption = None,
     neutral: Annotated[bool, Option("--neutral", help="Neither side is at home.")] = False,
     season: Annotated[int | None, Option(help="A new season regresses the ratings.")] = None,
+    newcomers: Annotated[
+        bool, Option("--newcomers", help="Rate an unknown id as a new player.")
+    ] = False,
+    home_score: Annotated[float | None, Option(help="In a game under way.")] = None,
+    away_score: Annotated[float | None, Option(help="In a game under way.")] = None,
+    fraction_played: Annotated[float | None, Option(help="From 0 to 1, with the scores.")] = None,
     form: Annotated[Format, Option("--format", help="How to print it.")] = Format.table,
 ) -> None:
     """Forecast a game, from the gateway."""
@@ -74,7 +80,9 @@ def forecast(
 
     path = client.league_path(league, "forecast")
     lineups = {"home": [home, *(home_partners or ())], "away": [away, *(away_partners or ())]}
-    game = client.get(path, **lineups, neutral=neutral, season=season, before=before)
+    asked = {"neutral": neutral, "season": season, "before": before, "newcomers": newcomers or None}
+    state = {"home_score": home_score, "away_score": away_score, "fraction_played": fraction_played}
+    game = client.gateway().get(path, **lineups, **asked, **state)
     _warn_if_stale(game)
     models = {"blend": game} | {name: game[name] for name in METHODS if game.get(name)}
     if form == Format.json:
@@ -103,8 +111,7 @@ def export(league: LeagueArgument) -> None:
     """Write the events that rebuild a league, as JSON Lines."""
     from rankwire_services.cli import client
 
-    with client.stream("GET", client.league_path(league, "export")) as response:
-        sys.stdout.buffer.writelines(response.iter_bytes())
+    sys.stdout.buffer.writelines(client.gateway().download(client.league_path(league, "export")))
     sys.stdout.flush()
 
 

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
@@ -35,11 +36,9 @@ def fetch_mirror(league: str) -> Mirror:
 
 
 def _stored(league: str) -> Iterator[Batch]:
-    try:
-        with client.stream("GET", client.league_path(league, "export")) as response:
-            yield from read_export(response.iter_bytes(_READ_BYTES), time.time())
-    except NotFoundError:
-        return
+    with suppress(NotFoundError):
+        parts = client.gateway().download(client.league_path(league, "export"), _READ_BYTES)
+        yield from read_export(parts, time.time())
 
 
 @dataclass
@@ -65,14 +64,14 @@ class Sender:
 
     def _post(self, body: bytes, *, wait: bool) -> int:
         """Return how many events the gateway took."""
+        events, _ = filled_lines(body)
         reminder = threading.Timer(_PATIENCE_SECONDS, tell, [_WAITING])
         reminder.start()
         try:
-            receipt = client.post_events([body], wait=wait)
+            receipt = client.post_events(events, wait=wait)
         finally:
             reminder.cancel()
         self._unlisted += receipt.get("unlisted", 0)
-        events = filled_lines(body)[0] if receipt["rejected"] else ()
         for each in receipt["rejected"]:
             self.rejected.append(f"{events[each['index']].decode():.200}: {each['reason']}")
         return int(receipt["accepted"])

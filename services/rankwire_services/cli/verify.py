@@ -19,7 +19,7 @@ def verify(
     """
     from rankwire_services.cli import client
 
-    verdict = client.get(client.league_path(league, "verify"))
+    verdict = client.gateway().get(client.league_path(league, "verify"))
     checks = verdict["checks"]
     if form == Format.json:
         print_json(verdict)

@@ -1,20 +1,18 @@
 """`rankwire watch`: a live table in a terminal, and JSON Lines in a pipe."""
 
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 import orjson
 from typer import Option
 
-from rankwire.errors import RankwireError, UnavailableError
+from rankwire.errors import RankwireError
 from rankwire_services.cli.options import LeagueArgument, MethodOption
 from rankwire_services.cli.output import print_json, printable, ranking_table, tell
 
-_SILENCE_SECONDS = 30
-"""The gateway sends a heartbeat far more often."""
 _LIVE_GAMES = 8
 
 
@@ -24,7 +22,7 @@ def watch(
     top: Annotated[int, Option(min=1, max=1000, help="How many teams a ranking lists.")] = 20,
 ) -> None:
     """Follow a league: a live table in a terminal, and JSON Lines in a pipe."""
-    events = _events(league, {"limit": top} | ({"method": method} if method else {}))
+    events = _events(league, {"limit": top, "method": method})
     if sys.stdout.isatty():
         _show(league, events)
     else:
@@ -33,28 +31,11 @@ def watch(
 
 
 def _events(league: str, parameters: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Each event's name and data. Once it has connected, it outlasts the gateway's restarts."""
-    from httpx_sse import EventSource
-
     from rankwire_services.cli import client
 
-    path, version, lost = client.league_path(league, "stream"), "", False
-    while True:
-        headers = {"Last-Event-ID": version}
-        request = {"params": parameters, "headers": headers, "timeout": _SILENCE_SECONDS}
-        try:
-            with client.stream("GET", path, **request) as response:
-                for event in EventSource(response).iter_sse():
-                    if event.data:
-                        version, lost = event.id, False
-                        yield event.event, orjson.loads(event.data)
-        except UnavailableError:
-            if not version:
-                raise
-        if not lost:
-            tell("Lost the gateway. Trying again.")
-        lost = True
-        time.sleep(1)
+    on_lost = partial(tell, "Lost the gateway. Trying again.")
+    for name, data in client.gateway().events(league, parameters, on_lost):
+        yield name, orjson.loads(data)
 
 
 def _show(league: str, events: Iterator[tuple[str, Any]]) -> None:
@@ -69,7 +50,9 @@ def _show(league: str, events: Iterator[tuple[str, Any]]) -> None:
         for name, data in events:
             if name == "ranking":  # One follows every change, and every gap.
                 with suppress(RankwireError):  # The stream tells of a lost gateway.
-                    playing = client.get(path, status="in_progress", limit=_LIVE_GAMES)["games"]
+                    playing = client.gateway().get(path, status="in_progress", limit=_LIVE_GAMES)[
+                        "games"
+                    ]
                 scores = (Text(printable(_score_line(g))) for g in playing)
                 live.update(Group(ranking_table(data), *scores), refresh=True)
 

@@ -32,6 +32,8 @@ def application(gateway: Gateway) -> ASGIApp:
     config = gateway.context.config
     data: list[Any] = [
         routes.post_events,
+        routes.get_access,
+        routes.get_catalog,
         routes.get_leagues,
         league_routes.ROUTER,
         routes.get_dead_letters,
@@ -53,7 +55,7 @@ def application(gateway: Gateway) -> ASGIApp:
     async def get_page() -> File:
         return File(WEB / "index.html", media_type="text/html", content_disposition_type="inline")
 
-    guards = [access.needs_token] if config.private_reads else []
+    guards = [access.private_reads] if config.private_reads else []
     api: list[Any] = [Router("/", route_handlers=data, guards=guards), *health, get_openapi]
     origins = access.origins(config)
     cors = CORSConfig(origins, ["GET", "POST"], expose_headers=["ETag", "Retry-After"])

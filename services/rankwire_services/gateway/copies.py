@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -13,9 +13,11 @@ from cachetools import LRUCache
 
 from rankwire.errors import NotFoundError, RankwireError, UnavailableError
 from rankwire.forecasts.forecaster import Forecaster
+from rankwire.methods.kinds import SEQUENTIAL
 from rankwire.ratings.league import League
+from rankwire.wire import encoding
 from rankwire_services.errors import OUTAGES
-from rankwire_services.gateway.rankings import ServedRanking
+from rankwire_services.gateway.rankings import LiveTable, ServedRanking, Table
 from rankwire_services.store.chunks import NO_LINK
 from rankwire_services.store.layout import Head, ShardState
 from rankwire_services.store.replica import Replica, Synced
@@ -26,6 +28,8 @@ LARGE_TEAMS, LARGE_GAMES = 50_000, 500_000
 REST = 3
 """Work that nobody waits for rests this many times as long as it took, as it holds up syncing."""
 _GRACE_SECONDS = 5.0
+_CONFIRMED_SECONDS = 1.0
+"""How long a kept ranking is served without looking for a ban."""
 _PAST_ANSWERS = 4
 
 T = TypeVar("T")
@@ -41,23 +45,42 @@ class _Made(Generic[T]):
     """How long it took."""
     current_at: float
     """When it was last known to be up to date."""
+    synced_at: float = 0.0
+    """It reflects all that was applied before this time."""
 
     @property
     def overdue_seconds(self) -> float:
         return time.monotonic() - self.current_at - REST * self.seconds
 
 
+@dataclass(frozen=True)
+class _Fitted:
+    """Picks the fitted methods among some of those that `choose` picks."""
+
+    choose: Choose
+    start: int
+
+    def __call__(self, league: League) -> list[str]:
+        return [name for name in self.choose(league)[self.start :] if name not in SEQUENTIAL]
+
+
 class Copy:
-    """One league. `league`, `ranking` and `forecaster` are for use within `hold` or `read`."""
+    """One league. Its methods that are not coroutines are for use within `hold` or `read`."""
 
     def __init__(self, store: Store, league: str) -> None:
         self.id = league
         self.used_at = time.monotonic()
         self.on_sync: Callable[[Synced], None] | None = None
         """Called, while the copy is held, after each sync that changed it."""
+        self.epoch = object()
+        """It is replaced at a ban, a reload or new settings, which no old ranking may outlast."""
+        self._doubted_at = 0.0
         self._replica = Replica(store, league)
         self._synced_at = 0.0
         self._lock, self._past_lock = asyncio.Lock(), asyncio.Lock()
+        self._sorting = asyncio.Lock()
+        self._sorted: dict[str, _Made[ServedRanking]] = {}
+        """Each method's last ranking that is ready to be served."""
         self._latest: dict[Hashable, _Made[Any]] = {}
         self._past: LRUCache[Hashable, _Made[Any]] = LRUCache(_PAST_ANSWERS)
         self._refreshes: dict[Choose, asyncio.Task[None]] = {}
@@ -118,32 +141,75 @@ class Copy:
         async with self._past_lock if of_the_past else contextlib.nullcontext():
             return await self.hold(checked)
 
+    def doubt(self) -> None:
+        """Note that a team may just have been hidden."""
+        self._doubted_at = time.monotonic()
+
+    async def confirm(self) -> None:
+        """Catch up if need be, so that `epoch` can be trusted. It waits only after `doubt`."""
+        is_due = time.monotonic() - self._synced_at > _CONFIRMED_SECONDS and not self.held
+        if is_due or self._synced_at < self._doubted_at:
+            await self.hold(lambda: None)
+
     async def rankings(
         self, choose: Choose, before: int | None = None, fresh: bool = False
     ) -> list[ServedRanking]:
         """Unless `fresh`, a large league gives its last rankings while the next are made."""
-        chosen = self._chosen.get(choose, ())
-        last = [made for method in chosen if (made := self._latest.get(method))]
-        if self.large and not fresh and before is None and 0 < len(last) == len(chosen):
+        if before is not None or not self.large:
+            return await self._make_rankings(choose, before)
+        asked_at = self.used_at = time.monotonic()
+        await self.confirm()
+        if not fresh and (last := self._last_rankings(choose)):
             overdue = [made.overdue_seconds for made in last]
             grace = _GRACE_SECONDS + REST * sum(made.seconds for made in last)
             if max(overdue) < grace or choose in self._refreshes:
-                self.used_at = time.monotonic()
                 if min(overdue) > 0 and choose not in self._refreshes:
                     self._refreshes[choose] = asyncio.create_task(self._refresh(choose))
                 return [made.value for made in last]
+        async with self._sorting:  # Requests that queue here together share one sort.
+            last = self._last_rankings(choose)
+            if last and all(made.synced_at >= asked_at for made in last):
+                return [made.value for made in last]
+            return await self._make_rankings(choose, None)
 
-        def make() -> list[ServedRanking]:
-            self._chosen[choose] = choose(self.league)
-            return [self.ranking(method, before) for method in self._chosen[choose]]
+    async def with_tables(
+        self, choose: Choose, work: Callable[[list[Table]], T], exact: int = 0
+    ) -> T:
+        """As `read`, and gives `work` a table as of now for each chosen method.
 
-        return await self.read(make, of_the_past=before is not None)
+        In a large league, a fitted method after the first `exact` ones gives its last ranking.
+        """
+        lagging = _Fitted(choose, exact)
+        may_lag = self.large and self._chosen.get(lagging) != []
+        kept = await self.rankings(lagging) if may_lag else []
 
-    def ranking(self, method: str, before: int | None = None) -> ServedRanking:
-        make = partial(ServedRanking, self.league, method, before)
-        if before is None:
-            return self._current(self._latest, method, make)
-        return self._current(self._past, (method, before), make)
+        def with_tables() -> T:
+            self._chosen[lagging] = lagging(self.league)
+            usable = {each.ranking.method: each for each in kept if each.epoch is self.epoch}
+            return work([usable.get(name) or self.table(name) for name in choose(self.league)])
+
+        return await self.read(with_tables)
+
+    def table(self, method: str) -> Table:
+        """The method's table as of now. A sequential one costs little in a league of any size."""
+        if method not in SEQUENTIAL:
+            return self.ranking(method)
+        return self._current(
+            self._latest, (LiveTable, method), partial(LiveTable, self.league, method)
+        )
+
+    def ranking(self, method: str) -> ServedRanking:
+        made = self._draft(method, None)
+        self._sort(made)
+        self._keep(made)
+        return made.value
+
+    def export(self) -> Iterator[bytes]:
+        """Blocks of JSON Lines, which may be read later. Raises UnavailableError in a replay."""
+        # JSON Lines have no place to say that they are stale, and could be taken for a backup.
+        if self.staleness:
+            raise UnavailableError(f"{self.id} is being replayed, so an export would lack games.")
+        return encoding.export(self.league)
 
     def forecaster(self, before: int | None = None, *, fresh: bool = True) -> Forecaster:
         """Unless `fresh`, and in any large league, its calibration and fits may be a little old."""
@@ -162,6 +228,46 @@ class Copy:
                 return kept
         return self._current(self._latest, Forecaster, partial(Forecaster, self.league))
 
+    def _last_rankings(self, choose: Choose) -> list[_Made[ServedRanking]]:
+        """One for each chosen method, or else none."""
+        chosen, epoch = self._chosen.get(choose, ()), self.epoch
+        last = [self._sorted.get(method) for method in chosen]
+        usable = [made for made in last if made and made.value.epoch is epoch]
+        return usable if len(usable) == len(chosen) else []
+
+    async def _make_rankings(self, choose: Choose, before: int | None) -> list[ServedRanking]:
+        """Sorting takes most of the time, and the league need not stand still for it."""
+
+        def draft() -> list[_Made[ServedRanking]]:
+            self._chosen[choose] = choose(self.league)
+            return [self._draft(method, before) for method in self._chosen[choose]]
+
+        drafts = await self.read(draft, of_the_past=before is not None)
+        for made in drafts:
+            if not made.value.is_sorted:
+                await asyncio.to_thread(self._sort, made)
+            if before is None:
+                self._keep(made)
+        return [made.value for made in drafts]
+
+    def _draft(self, method: str, before: int | None) -> _Made[ServedRanking]:
+        cache, key = (self._latest, method) if before is None else (self._past, (method, before))
+        self._current(cache, key, partial(ServedRanking, self.league, method, before, self.epoch))
+        cache[key].synced_at = self._synced_at
+        return cache[key]
+
+    def _sort(self, made: _Made[ServedRanking]) -> None:
+        if not made.value.is_sorted:
+            start = time.thread_time()
+            made.value.sort()
+            made.seconds += time.thread_time() - start
+            made.current_at = time.monotonic()
+
+    def _keep(self, made: _Made[ServedRanking]) -> None:
+        last = self._sorted.get(made.value.ranking.method)
+        if not last or last.synced_at <= made.synced_at:
+            self._sorted[made.value.ranking.method] = made
+
     def _current(self, cache: Any, key: Hashable, make: Callable[[], T]) -> T:
         made: _Made[T] | None = cache.get(key)
         if not made or made.link != self._replica.link:
@@ -174,8 +280,8 @@ class Copy:
         start, link = time.monotonic(), self._replica.link
         settings, hidden = self.league.settings, self.league.hidden
         synced = self._replica.sync()
-        self._synced_at = start
         if not synced:
+            self._synced_at = start
             for made in self._latest.values():
                 if made.link == link:
                     made.current_at = start
@@ -187,6 +293,8 @@ class Copy:
             or not np.array_equal(hidden, self.league.hidden)
         ):
             self._latest.clear()
+            self.epoch = object()
+        self._synced_at = start
         self._past.clear()
         if self.on_sync:
             self.on_sync(synced)

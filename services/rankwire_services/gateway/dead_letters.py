@@ -19,6 +19,7 @@ from rankwire_services.log.dead_letters import BROKEN_LEAGUE, read_stamp
 from rankwire_services.log.protocol import Records, Topic
 from rankwire_services.runtime.context import Context
 from rankwire_services.store.replica import Replica
+from rankwire_services.tokens import OWNER, Grant
 
 PAGE_BYTES = 4 << 20
 """A page of dead letters ends with the one that takes it past this."""
@@ -86,10 +87,16 @@ def resend(context: Context, ids: Collection[int], as_new: bool) -> dict[int, po
                 stamps = None if as_new else _first_stamps(context, records, place, deleted)
                 # An empty body would be refused whole, with no reason given for this letter.
                 body = records.values[place].strip() or b"null"
+                grant = _grant(_facts(records, place))
                 posted[int(records.offsets[place])] = posting.post(
-                    context, body, lines=True, receipts=True, first_stamps=stamps
+                    context, body, lines=True, receipts=True, grant=grant, first_stamps=stamps
                 )
     return posted
+
+
+def _grant(facts: dict[str, str]) -> Grant:
+    """What a letter's first sender was allowed to do."""
+    return Grant(facts["leagues"], "teams" in facts) if "leagues" in facts else OWNER
 
 
 def _first_stamps(

@@ -12,6 +12,7 @@ from litestar.typing import FieldDefinition
 
 from rankwire.answers.responses import GameChange, Problem
 from rankwire_services.gateway import problems
+from rankwire_services.gateway.owner_routes import FILE_TYPE
 from rankwire_services.gateway.schemas import Events, components
 from rankwire_services.log.messages import Update
 
@@ -69,6 +70,10 @@ def document(routes: list[Any], dependencies: dict[str, Any]) -> dict[str, Any]:
     posting["responses"]["200"] = posting["responses"]["202"] | {"description": "Applied."}
     content = {"application/json": {"schema": events}, "application/x-ndjson": _TEXT}
     posting["requestBody"] = {"required": True, "content": content}
+    for route in ("preview", "import"):
+        content = {FILE_TYPE: {"schema": {"type": "string", "format": "binary"}}}
+        uploading = described["paths"][f"/v1/leagues/{{league}}/{route}"]["post"]
+        uploading["requestBody"] = {"required": True, "content": content}
     rankings = described["paths"]["/v1/leagues/{league}/rankings"]["get"]
     rankings["responses"]["304"] = {"description": "The page still has this ETag."}
     return described

@@ -22,6 +22,7 @@ MAX_LIMIT = 10_000
 MAX_INTEGER = 2**53
 
 TheGateway = NamedDependency[SkipValidation[Gateway]]
+TheRequest = Request[Any, Any, Any]
 TheCopy = NamedDependency[SkipValidation[Copy]]
 """That of the league in the path."""
 
@@ -56,10 +57,15 @@ async def refuse_unasked_parameters(request: Request[Any, Any, Any]) -> None:
 @cache
 def _query_parameters(route: Any) -> dict[str, bool]:
     """Each one's name, and whether it may repeat."""
+    # A dependency may take parameters of its own.
+    providers = route.resolve_dependencies()
+    parameters = dict(route.parsed_fn_signature.parameters)
+    for name in parameters.keys() & providers.keys():
+        parameters |= providers[name].parsed_fn_signature.parameters
     return {
         name: field.is_non_string_sequence
         or any(inner.is_non_string_sequence for inner in field.inner_types)
-        for name, field in route.parsed_fn_signature.parameters.items()
+        for name, field in parameters.items()
         if isinstance(field.kwarg_definition, QueryParameter)
     }
 

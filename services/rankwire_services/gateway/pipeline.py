@@ -12,15 +12,17 @@ from rankwire.answers.responses import (
 from rankwire.columns.times import format_time
 from rankwire_services.log.protocol import Topic
 from rankwire_services.runtime.context import Context
+from rankwire_services.tokens import Grant
 
 _LATE_SECONDS = 30
 
 
-def leagues(context: Context, search: str, offset: int, limit: int) -> LeagueList:
+def leagues(context: Context, grant: Grant, search: str, offset: int, limit: int) -> LeagueList:
     shards, part = range(context.config.shards), search.strip().lower()
     stale = any(state.stale for state in context.store.states(shards).values())
     heads = {name: head for shard in shards for name, head in context.store.heads(shard).items()}
     names = sorted(name for name, head in heads.items() if head.exists and part in name)
+    names = list(filter(grant.covers, names))
     listed = []
     for name in names[offset : offset + limit]:
         head = heads[name]

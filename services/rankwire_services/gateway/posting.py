@@ -6,9 +6,13 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from typing import Any
 
 import numpy as np
+from litestar import Request
 from litestar.exceptions import ClientException
+from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from msgspec import UNSET
 
 from rankwire.answers.responses import Accepted, Rejection
@@ -16,16 +20,18 @@ from rankwire.columns import json_text
 from rankwire.columns.arrays import Ints
 from rankwire.columns.lines import count_lines, filled_lines
 from rankwire.errors import UnavailableError
-from rankwire.league.events import INDEX_BITS
+from rankwire.league.events import INDEX_BITS, TeamEvent
+from rankwire.league.games import Batch
 from rankwire.limits import MAX_ELEMENTS, MAX_LISTED_REJECTS
-from rankwire.wire.decoding import decode_at
+from rankwire.wire.decoding import Decoded, decode_at
 from rankwire.wire.parsing import Reject
-from rankwire_services.gateway.commits import Commits
+from rankwire_services.gateway.state import Gateway
 from rankwire_services.log.dead_letters import Facts, dead_letters, stamp_text
 from rankwire_services.log.messages import RECEIPT_HEADER, STAMPS_HEADER, arrays
 from rankwire_services.log.protocol import Outgoing, Topic
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
+from rankwire_services.tokens import OWNER, Grant
 
 MAX_BODY_BYTES = 16 << 20
 WAIT_SECONDS = 120
@@ -43,6 +49,34 @@ class Posted:
     answer: Accepted
     records: dict[tuple[int, int], Ints]
     """By partition and offset, the place in the body of each of the record's events."""
+    batches: dict[str, Batch]
+    """By league, the events that were sent."""
+    forbidden: bool
+    """Whether some event was rejected because the token may not send it."""
+
+    def games(self) -> list[tuple[str, str]]:
+        """Each game's league and id, once, in the order of the body."""
+        found: list[tuple[int, str, str]] = []
+        for league, batch in self.batches.items():
+            ids = batch.games.ids.take(batch.games.rows["game"]).tolist()
+            found += zip(batch.games.rows["position"].tolist(), repeat(league), ids)
+        return list(dict.fromkeys((league, game) for _, league, game in sorted(found)))
+
+
+async def body_of(request: Request[Any, Any, Any]) -> bytes:
+    """For a route whose `request_max_body_size` is MAX_BODY_BYTES."""
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise ClientException("Send the body without a Content-Encoding.", status_code=415)
+    try:
+        return await request.body()
+    except RequestEntityTooLarge:
+        detail = f"A body holds at most {MAX_BODY_BYTES >> 20} MB. Send it in parts."
+        raise ClientException(detail, status_code=413) from None
+
+
+async def send(gateway: Gateway, body: bytes, **options: Any) -> Posted:
+    """As `post`, on one of the threads for the log."""
+    return await asyncio.wrap_future(gateway.senders.submit(post, gateway.context, body, **options))
 
 
 def post(
@@ -51,6 +85,7 @@ def post(
     *,
     lines: bool,
     receipts: bool,
+    grant: Grant = OWNER,
     first_stamps: FirstStamps | None = None,
 ) -> Posted:
     """Send the valid events to the log, and the others to the dead letters. Blocks.
@@ -59,6 +94,7 @@ def post(
     """
     values = _values(body, lines)
     decoded = decode_at(values, time.time())
+    forbidden = not grant.owner and _reject_forbidden(decoded, grant)
     records, places = [], []
     for league, batch in decoded.batches.items():
         positions, shard = np.sort(batch.stamps()[:, 1]), context.store.shard_of(league)
@@ -78,7 +114,9 @@ def post(
 
     def facts(reject: Reject) -> Facts:
         stamp = first_stamps and stamp_text(first_stamps(None, np.array([place(reject)]))[0])
-        return {"index": place(reject), "stamp": stamp}
+        # If the owner sends the letter again, it must still do no more than its token could.
+        scope = {} if grant.owner else {"leagues": grant.leagues, "teams": grant.teams or None}
+        return {"index": place(reject), "stamp": stamp, **scope}
 
     # The letters go first. Their time is then no later than that of a correction in the same body.
     context.log.send(list(dead_letters(decoded, decoded.rejects, None, facts)))
@@ -88,11 +126,32 @@ def post(
     return Posted(
         Accepted(sum(map(len, places)), listed, len(decoded.rejects) - len(listed) or UNSET),
         {(record.partition, offset): where for record, offset, where in sent},
+        decoded.batches,
+        forbidden,
     )
 
 
-async def applied(context: Context, commits: Commits, posted: Posted) -> Accepted:
+def _reject_forbidden(decoded: Decoded, grant: Grant) -> bool:
+    """Take out the events that a league token may not send. Return whether there were any."""
+    rejected, kinds = len(decoded.rejects), "games and team events" if grant.teams else "games"
+    reason = f"the token may send only {kinds}, and only to {grant.leagues}"
+    for league, batch in list(decoded.batches.items()):
+        kept = Batch()
+        if grant.covers(league):
+            teams = (each for each in batch.directives if isinstance(each[1], TeamEvent))
+            kept = Batch(batch.games, list(teams) if grant.teams else [])
+        if len(kept) < len(batch):
+            decoded.reject(np.setdiff1d(batch.stamps()[:, 1], kept.stamps()[:, 1]), reason)
+            decoded.batches[league] = kept
+        if not len(kept):
+            del decoded.batches[league]
+    decoded.rejects.sort(key=lambda reject: (reject.record, reject.index or 0))
+    return len(decoded.rejects) > rejected
+
+
+async def applied(gateway: Gateway, posted: Posted) -> Accepted:
     """Wait until the processor has applied a body. Raises UnavailableError if it does not."""
+    context, commits = gateway.context, gateway.commits
     accepted, rejected, repeats, stale = posted.answer.accepted, [*posted.answer.rejected], 0, 0
     waiting, deadline = list(posted.records), time.monotonic() + WAIT_SECONDS
     while waiting:
@@ -114,6 +173,9 @@ async def applied(context: Context, commits: Commits, posted: Posted) -> Accepte
             )
         if not receipts[-1]:
             await committed.wait()
+    for league, batch in posted.batches.items():
+        if batch.directives:
+            gateway.doubt(league)
     listed = sorted(rejected, key=lambda each: each.index)[:MAX_LISTED_REJECTS]
     unlisted = (posted.answer.unlisted or 0) + len(rejected) - len(listed)
     return Accepted(accepted, listed, unlisted or UNSET, repeats, stale)

@@ -2,17 +2,18 @@
 
 import asyncio
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import prometheus_client
-from litestar import Request, Response, get, post
+from litestar import Response, get, post
 from litestar.exceptions import ClientException
-from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from litestar.params import QueryParameter
 
 from rankwire.answers.responses import (
     Accepted,
+    Access,
+    Catalog,
     DeadLetterPage,
     Health,
     LeagueList,
@@ -21,8 +22,10 @@ from rankwire.answers.responses import (
     ResentList,
 )
 from rankwire.errors import UnavailableError
-from rankwire_services.gateway import dead_letters, pipeline, posting
-from rankwire_services.gateway.access import needs_token
+from rankwire_services.gateway import access, dead_letters, pipeline, posting
+from rankwire_services.gateway.access import FOR_ANY_TOKEN, needs_owner, needs_token
+from rankwire_services.gateway.catalog import catalog
+from rankwire_services.gateway.game_routes import posted_games
 from rankwire_services.gateway.parameters import (
     MAX_INTEGER,
     Limit,
@@ -30,21 +33,28 @@ from rankwire_services.gateway.parameters import (
     Search,
     SmallLimit,
     TheGateway,
+    TheRequest,
     answer,
 )
 from rankwire_services.gateway.problems import problem
+
+MAX_REPLY_GAMES = 1000
 
 
 @post(
     "/v1/events",
     status_code=202,
     guards=[needs_token],
+    opt=FOR_ANY_TOKEN,
     request_max_body_size=posting.MAX_BODY_BYTES,
 )
 async def post_events(
     gateway: TheGateway,
-    request: Request[Any, Any, Any],
+    request: TheRequest,
     wait: Annotated[bool, QueryParameter(description="Answer 200 once they are applied.")] = False,
+    games: Annotated[
+        bool, QueryParameter(description="With `wait`: add the games, with their rating changes.")
+    ] = False,
 ) -> Response[Accepted]:
     """Take an event, an array of events or JSON Lines. 202 means that the log holds them."""
     media_type = request.content_type[0].lower()
@@ -52,37 +62,66 @@ async def post_events(
     if "json" not in media_type or not media_type.startswith("application/"):
         detail = "Content-Type must be application/json or application/x-ndjson."
         raise ClientException(detail, status_code=415)
-    if request.headers.get("content-encoding", "identity") != "identity":
-        raise ClientException("Send the body without a Content-Encoding.", status_code=415)
-    try:
-        body = await request.body()
-    except RequestEntityTooLarge:
-        detail = f"A body holds at most {posting.MAX_BODY_BYTES >> 20} MB. Send it in parts."
-        raise ClientException(detail, status_code=413) from None
-
+    if games and not wait:
+        raise ClientException("games=true needs wait=true. Nothing was sent.")
+    body, grant = await posting.body_of(request), access.grant_of(request)
     lines = media_type != "application/json"
-    send = partial(posting.post, gateway.context, body, lines=lines, receipts=wait)
-    posted = await asyncio.wrap_future(gateway.senders.submit(send))
-    outcome = posted.answer
-    if wait:
-        outcome = await posting.applied(gateway.context, gateway.commits, posted)
+    posted = await posting.send(gateway, body, lines=lines, receipts=wait, grant=grant)
+    outcome = await posting.applied(gateway, posted) if wait else posted.answer
     if outcome.rejected and not outcome.accepted:
+        status = 403 if posted.forbidden else 422
         detail = f"Every event was rejected. The first: {outcome.rejected[0].reason}"
         return problem(
-            422, detail, accepted=0, rejected=outcome.rejected, unlisted=outcome.unlisted
+            status, detail, accepted=0, rejected=outcome.rejected, unlisted=outcome.unlisted
         )
+    if games:
+        sent = posted.games()
+        outcome.games = await posted_games(gateway, sent[:MAX_REPLY_GAMES])
+        outcome.unlisted_games = len(sent[MAX_REPLY_GAMES:]) or msgspec.UNSET
     return answer(outcome, 200 if wait else 202)
 
 
-@get("/v1/leagues")
+@get("/v1/access", opt=FOR_ANY_TOKEN)
+async def get_access(
+    gateway: TheGateway,
+    request: TheRequest,
+    league: Annotated[str | None, QueryParameter(description="By default, any.")] = None,
+) -> Response[Access]:
+    """What the request's token may do. A wrong or expired one is a 401."""
+    grant = access.grant_of(request)
+    may_send = bool(grant.leagues) if league is None else grant.covers(league)
+    return answer(
+        Access(
+            secured=bool(gateway.context.config.token),
+            owner=grant.owner,
+            leagues=None if grant.owner else grant.leagues or None,
+            expires_at=access.expiry_of(grant),
+            send_games=may_send,
+            send_teams=may_send and grant.teams,
+        )
+    )
+
+
+@get("/v1/catalog", opt=FOR_ANY_TOKEN)
+async def get_catalog() -> Response[Catalog]:
+    """The rating methods and the presets."""
+    return answer(catalog())
+
+
+@get("/v1/leagues", opt=FOR_ANY_TOKEN)
 async def get_leagues(
-    gateway: TheGateway, search: Search = "", limit: Limit = 10_000, offset: Offset = 0
+    gateway: TheGateway,
+    request: TheRequest,
+    search: Search = "",
+    limit: Limit = 10_000,
+    offset: Offset = 0,
 ) -> Response[LeagueList]:
-    """The leagues, by id."""
-    return answer(await asyncio.to_thread(pipeline.leagues, gateway.context, search, offset, limit))
+    """The leagues that the request may read, by id."""
+    asked = access.reading_grant(request), search, offset, limit
+    return answer(await asyncio.to_thread(pipeline.leagues, gateway.context, *asked))
 
 
-@get("/v1/dead-letters", guards=[needs_token])
+@get("/v1/dead-letters", guards=[needs_owner])
 async def get_dead_letters(
     gateway: TheGateway,
     limit: SmallLimit = 100,
@@ -95,7 +134,7 @@ async def get_dead_letters(
     return answer(await asyncio.wrap_future(read))
 
 
-@post("/v1/dead-letters/resend", status_code=200, guards=[needs_token])
+@post("/v1/dead-letters/resend", status_code=200, guards=[needs_owner])
 async def resend_dead_letters(
     gateway: TheGateway,
     id: Annotated[list[int], QueryParameter(max_items=1000, description="May repeat.")],
@@ -105,7 +144,7 @@ async def resend_dead_letters(
     sending = gateway.senders.submit(dead_letters.resend, gateway.context, id, as_new)
     resent = []
     for letter, posted in (await asyncio.wrap_future(sending)).items():
-        outcome = await posting.applied(gateway.context, gateway.commits, posted)
+        outcome = await posting.applied(gateway, posted)
         resent.append(Resent(id=letter, **msgspec.structs.asdict(outcome)))
     return answer(ResentList(resent))
 

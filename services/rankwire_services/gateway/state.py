@@ -39,6 +39,8 @@ class Gateway:
             _PAGING_TEAMS, PAGING_SECONDS, getsizeof=_weight
         )
         """Rankings whose further pages may be asked for by version."""
+        self.reading_a_file = asyncio.Lock()
+        """Uploads are read one at a time, as each may take a lot of memory."""
         self._asked: dict[str, asyncio.Future[Any]] = {}
         self._copies: dict[str, Copy] = {}
         self._channels: dict[str, Channel] = {}
@@ -57,6 +59,11 @@ class Gateway:
             except RankwireError as error:
                 raise NotFoundError(f"Unknown league: {error}.") from None
         return self._copies[league]
+
+    def doubt(self, league: str) -> None:
+        """Note that a team of this league may just have been hidden."""
+        if copy := self._copies.get(league):
+            copy.doubt()
 
     def channel(self, copy: Copy) -> Channel:
         shard = self.context.store.shard_of(copy.id)

@@ -6,25 +6,27 @@ A subscriber holds only its place in that history. One that falls off the end ge
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 import orjson
 import structlog
 
 from rankwire.answers.games import describe_games
-from rankwire.errors import ConvergenceError, UnsupportedError
+from rankwire.columns.arrays import Ints
+from rankwire.errors import ConvergenceError, RankwireError, UnsupportedError
 from rankwire.ratings.changes import Changes
 from rankwire.ratings.ranking import refusal
 from rankwire_services.errors import OUTAGES
 from rankwire_services.gateway import metrics
 from rankwire_services.gateway.commits import Signal
 from rankwire_services.gateway.copies import REST, Copy
-from rankwire_services.gateway.rankings import Choice, ServedRanking, page
+from rankwire_services.gateway.rankings import Choice, Table, page
 from rankwire_services.log.messages import Update
 from rankwire_services.store.replica import Synced
 
@@ -103,6 +105,8 @@ class Channel:
         """The version that the steps reach."""
         self._synced_version = -1
         """The same, for the thread that holds the copy, which is ahead of the loop."""
+        self._hidden: Ints = np.empty(0, np.int64)
+        """The teams that were hidden at that version."""
         self._rankings: dict[Choice, _RankingEvents] = {}
         """The last throttled ones. They belong just before the step numbered `_ranked_at`."""
         self._ranked_at = -1
@@ -197,7 +201,7 @@ class Channel:
             encoded = await self.copy.hold(lambda: self._encode_latest(view))
         return self._place(encoded.version), encoded.cut(view.limit) or b""
 
-    def _encode(self, view: View, rankings: list[ServedRanking]) -> _RankingEvents:
+    def _encode(self, view: View, rankings: Sequence[Table]) -> _RankingEvents:
         """Subscribers that come together share the work."""
         source, encoded = (rankings, self.copy.staleness), self._encoded.get(view.choice)
         if not (encoded and encoded.source == source and encoded.cut(view.limit)):
@@ -210,11 +214,11 @@ class Channel:
         """For the thread that holds the copy. Raises ConvergenceError."""
         own, *others = view.choice(self.copy.league)
         try:
-            rankings = [self.copy.ranking(own)]
+            rankings = [self.copy.table(own)]
         except UnsupportedError as error:
             return _RankingEvents(refusal(self.copy.league, own, error), MAX_LIMIT)
         with suppress(ConvergenceError):
-            rankings += map(self.copy.ranking, others)
+            rankings += map(self.copy.table, others)
         return self._encode(view, rankings)
 
     def _ranking(self, view: View) -> bytes | None:
@@ -261,11 +265,18 @@ class Channel:
             # Queued while the copy is held, so it takes its place between the right two steps.
             self._loop.call_soon_threadsafe(publish, rankings)
 
+        # A subscriber that hears of a ranking may read its pages, so those must have caught up.
+        for choice in widest if self.copy.large else ():
+            with suppress(RankwireError):
+                await self.copy.rankings(choice, fresh=True)
         await self.copy.hold(rank)
         return time.monotonic() - start
 
-    def _append(self, step: _Step | None, version: int) -> None:
+    def _append(self, step: _Step | None, version: int, has_ban: bool) -> None:
         """Add a step or, given None, start the history again."""
+        if has_ban:  # Earlier events name the team.
+            self._steps.clear()
+            self._bytes, self._rankings = 0, {}
         self._version, self._end = version, self._end + 1
         if step:
             self._steps.append(step)
@@ -300,6 +311,8 @@ class Channel:
     def _note(self, synced: Synced | None) -> None:
         league, step = self.copy.league, None
         previous, self._synced_version = self._synced_version, league.version
+        had_hidden, self._hidden = self._hidden, np.flatnonzero(league.hidden)
+        has_ban = not np.isin(self._hidden, had_hidden).all()
         follows = synced is not None and not synced.reloaded
         if follows and previous == league.version:
             return  # Its chunks were compacted.
@@ -308,7 +321,7 @@ class Channel:
             if synced and follows:
                 step = _Step(previous, _step_events(self.copy, previous, synced, changes))
         finally:
-            self._loop.call_soon_threadsafe(self._append, step, league.version)
+            self._loop.call_soon_threadsafe(self._append, step, league.version, has_ban)
 
 
 def _step_events(copy: Copy, previous: int, synced: Synced, changes: Changes) -> bytes:

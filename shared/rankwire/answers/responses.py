@@ -39,6 +39,15 @@ class Rejection(Struct):
     reason: str
 
 
+class RatedGame(Game, kw_only=True):
+    """One game, with `ratings`: what it did to each player under each sequential method."""
+
+    league: str
+    event: dict[str, Any] | UnsetType = UNSET
+    """With `event=true`: the game as it was sent. It is left out if it names a hidden player."""
+    stale: bool | UnsetType = UNSET
+
+
 class Accepted(Struct):
     """What became of the events of one body."""
 
@@ -51,6 +60,9 @@ class Accepted(Struct):
     """With `wait`: accepted events that said what was already known."""
     stale: int | UnsetType = UNSET
     """With `wait`: accepted events that lost to a higher or later revision."""
+    games: list[RatedGame] | UnsetType = UNSET
+    """With `games`: the winning revision of the body's first 1,000 games, in its order."""
+    unlisted_games: int | UnsetType = UNSET
 
 
 class Problem(Struct):
@@ -88,6 +100,8 @@ class LeagueDetail(LeagueSummary):
     first_played_at: str | None
     season: int | None
     settings: Settings
+    times_of_day: bool
+    """False if its games have bare dates, which mean the same day in every time zone."""
     stale: bool | UnsetType = UNSET
 
 
@@ -143,7 +157,11 @@ class _RankingPage(Struct, kw_only=True):
     offset: int | UnsetType = UNSET
     """With `around`: the place of the first entry."""
     matches: int | UnsetType = UNSET
-    """With `search`: how many teams match."""
+    """With `search`, `team` or a range of ratings: how many entries match."""
+    unrated: list[str] | UnsetType = UNSET
+    """With `team`: those that have no entry, as they have no game that counts."""
+    other_method: MethodName | UnsetType = UNSET
+    """That of each entry's `other`."""
     stale: bool | UnsetType = UNSET
     rankings: list[Entry]
 
@@ -172,6 +190,7 @@ class _Team(Struct):
     version: int
     team: str
     name: str
+    aliases: list[str]
     total: int
     """How many rated games it has."""
     games: list[TeamGame]
@@ -201,6 +220,107 @@ class Matchup(Forecast, frozen=True, kw_only=True):
     home_players: list[Player] | UnsetType = UNSET
     away_players: list[Player] | UnsetType = UNSET
     stale: bool | UnsetType = UNSET
+
+
+class TeamList(Struct):
+    teams: list[Player]
+
+
+class NameMatches(Struct):
+    """The teams that a text may mean."""
+
+    exact: list[Player]
+    """Those with this very id, alias or name."""
+    partial: list[Player]
+    """Up to 10 others that a search for the text finds."""
+    similar: list[Player]
+    """Up to 3 others whose spelling is close."""
+
+
+class Access(Struct):
+    """What a request's token may do."""
+
+    secured: bool
+    """Whether the gateway has a token. Without one, everybody is its owner."""
+    owner: bool
+    leagues: str | None
+    """A league token's league, in which `*` stands for any text."""
+    expires_at: str | None
+    send_games: bool
+    send_teams: bool
+
+
+class Link(Struct):
+    """An address of the web page that lets its holder enter a league's results."""
+
+    url: str
+    token: str | None
+    """Null on a gateway that needs none."""
+    expires_at: str | None
+    qr: list[str]
+    """The QR code of `url`, as rows of 1 for dark and 0 for light. It needs a border of 4."""
+
+
+class MethodSummary(Struct):
+    name: MethodName
+    title: str
+    about: str
+    decimals: int
+    """How many of a rating are worth showing."""
+    sequential: bool
+    """Whether each game has rating changes under it."""
+    predicts_margin: bool
+    columns: list[str]
+    """The further fields of its entries."""
+    facts: list[str]
+    """The further fields of its ranking."""
+
+
+class PresetSummary(Struct):
+    name: str
+    about: str
+    methods: list[MethodName]
+
+
+class Catalog(Struct):
+    methods: list[MethodSummary]
+    presets: list[PresetSummary]
+
+
+class FileChanges(Struct):
+    """How many games are of each kind, against the stored league."""
+
+    new: int
+    updated: int
+    voided: int
+    unchanged: int
+    stale: int
+    """The league has a later state of these."""
+
+
+class FileReport(Struct):
+    """How an uploaded file is read, and what importing it changes."""
+
+    league: str
+    summaries: list[str]
+    notices: list[str]
+    problems: list[str]
+    """The rows that are left out, with the reasons."""
+    games: int
+    teams: int
+    first_played_at: str | None
+    last_played_at: str | None
+    sample: list[dict[str, Any]]
+    """Its first games, as events."""
+    changes: FileChanges | None = None
+    """Null if there is a conflict."""
+    other_events: int = 0
+    deletes: bool = False
+    """Whether one of the other events deletes the league."""
+    conflict: str | None = None
+    """Why the file cannot be imported until `lacking` is given."""
+    rejected: list[str] = []
+    """After an import, the reasons for any events that the league refused."""
 
 
 class DeadLetter(Struct):

@@ -30,6 +30,8 @@ class Roster:
         self._fields: dict[str, dict[tuple[str, int | None], tuple[Stamp, Any]]] = {
             field: {} for field in ("team", *_FIELDS)
         }
+        self._by_name: dict[str | None, list[str]] | None = None
+        """The teams with each display name. It is built when it is first needed."""
 
     def __len__(self) -> int:
         return sum(map(len, self._fields.values()))
@@ -46,6 +48,10 @@ class Roster:
                 overridden |= held[1] != value
                 continue
             self._fields[field][key] = stamp, value
+            if field == "name" and self._by_name is not None:
+                if held:
+                    self._by_name[held[1]].remove(key[0])
+                self._by_name.setdefault(value, []).append(key[0])
             # The same aliases, claimed again, may take one back from another team.
             if not held or held[1] != value or (field == "aliases" and held[0] != stamp):
                 changed.add(field)
@@ -67,7 +73,21 @@ class Roster:
 
     def called(self, name: str) -> list[str]:
         """The teams that have this display name."""
-        return [team for (team, _), (_, shown) in self._fields["name"].items() if shown == name]
+        if self._by_name is None:
+            by_name: dict[str | None, list[str]] = {}
+            for (team, _), (_, shown) in self._fields["name"].items():
+                by_name.setdefault(shown, []).append(team)
+            self._by_name = by_name
+        return sorted(self._by_name.get(name, ()))
+
+    def aliases(self, team: str) -> list[str]:
+        """Those that the team's own record claims. A later claim may have taken some."""
+        _, aliases = self._fields["aliases"].get((team, None), (None, None))
+        return list(aliases or ())
+
+    def hidden_ids(self) -> list[str]:
+        """The ids whose own record hides them."""
+        return [team for (team, _), (_, hidden) in self._fields["hidden"].items() if hidden]
 
     def groups(self, season: int) -> dict[str, str]:
         """The group that each team is in during a season, if it has one."""
@@ -79,7 +99,7 @@ class Roster:
 
     def hidden(self, teams: Names, canonical: Numbers) -> Bools:
         """By team number, whether it is hidden. Hiding one of a team's ids hides them all."""
-        ids = [team for (team, _), (_, hidden) in self._fields["hidden"].items() if hidden]
+        ids = self.hidden_ids()
         numbers = teams.find(Texts.of(ids))
         size = max(len(canonical), numbers.max() + 1) if ids else 0
         owners = np.append(canonical, np.arange(len(canonical), size))[:size].astype(np.int64)

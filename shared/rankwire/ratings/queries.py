@@ -1,7 +1,10 @@
 """Questions about games, answered once for the library, the commands and the gateway."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
 from typing import Any
 from unicodedata import normalize
 
@@ -20,6 +23,7 @@ from rankwire.ratings.league import League
 
 _SUGGESTIONS_AMONG = 10_000
 _OPAQUE = "hidden-game-"
+_OPAQUE_ID = re.compile(f"{_OPAQUE}([0-9]{{1,9}})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,15 +66,27 @@ class GameView:
 
     def ids(self) -> list[str]:
         """The games' ids, but an opaque one where the real one holds the id of a hidden player."""
-        ids = self.league.ledger.ids.texts.take(self.rows["game"]).tolist()
-        seats = np.flatnonzero(self.league.is_hidden(self.contests.teams))
-        for game, team in zip(
-            self.seat_games[seats].tolist(), self.contests.teams[seats].tolist(), strict=True
-        ):
-            own_ids = self.league.ledger.teams.texts.take(self.league.aliases_of(team)).tolist()
-            if any(_squeezed(each) in _squeezed(ids[game]) for each in own_ids):
-                ids[game] = f"{_OPAQUE}{self.rows['game'][game]}"
+        league, teams = self.league, self.contests.teams
+        ids, numbers = league.ledger.ids.texts.take(self.rows["game"]).tolist(), self.rows["game"]
+        if not league.hidden.any():
+            return ids
+
+        @cache
+        def hidden_ids(team: int) -> set[str]:
+            """A void need not say who played, so an empty seat may have been anybody's."""
+            own = np.flatnonzero(league.hidden) if team == ABSENT else league.aliases_of(team)
+            return set(map(_squeezed, league.ledger.teams.texts.take(own).tolist()))
+
+        seats = np.flatnonzero(league.is_hidden(teams) | (teams == ABSENT))
+        for game, team in zip(self.seat_games[seats].tolist(), teams[seats].tolist(), strict=True):
+            if _holds_any(_squeezed(ids[game]), hidden_ids(team)):
+                ids[game] = f"{_OPAQUE}{numbers[game]}"
         return ids
+
+    def hides_somebody(self) -> bool:
+        """Whether the games, as they were sent, would name a hidden player."""
+        sent = self.league.ledger.ids.texts.take(self.rows["game"]).tolist()
+        return bool(self.league.is_hidden(self.contests.teams).any()) or self.ids() != sent
 
     def scores(self) -> Floats:
         """By side, as they were sent."""
@@ -120,6 +136,23 @@ def game_number(league: League, game_id: str | int) -> int:
         near = [] if league.hidden.any() else ids.texts.slice(0, _SUGGESTIONS_AMONG).tolist()
         raise unknown("game", str(game_id), near)
     return number
+
+
+def shown_game(league: League, game_id: str) -> int:
+    """The number of the game that answers show under this id. Raises NotFoundError."""
+    number = league.ledger.ids.number(game_id)
+    if number == ABSENT and (opaque := _OPAQUE_ID.fullmatch(game_id)):
+        number = int(opaque[1])
+    exists = 0 <= number < len(league.ledger)
+    if not exists or GameView.of(league, np.array([number])).ids() != [game_id]:
+        raise unknown("game", game_id, ())
+    return number
+
+
+def _holds_any(text: str, parts: set[str]) -> bool:
+    if len(parts) <= len(text) ** 2:
+        return any(part in text for part in parts)
+    return not parts.isdisjoint(text[a:b] for a, b in combinations(range(len(text) + 1), 2))
 
 
 def _squeezed(text: str) -> str:

@@ -1,12 +1,13 @@
 """A league's ratings put in order, and the ranking document that shows them."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rankwire.columns.arrays import Bytes, Floats, Ints, Rows, copy_rows
+from rankwire.columns.arrays import Bools, Bytes, Floats, Ints, Rows, copy_rows
 from rankwire.columns.texts import SORT_KEY, Texts
 from rankwire.columns.times import DAY
 from rankwire.errors import UnsupportedError
@@ -16,8 +17,10 @@ from rankwire.methods.protocols import Effort, Rated
 from rankwire.ratings.league import League
 from rankwire.ratings.moment import Moment
 
+UNLISTED = -1
+"""The place of a team that a ranking does not list."""
 _STATUSES = np.array(["ranked", "provisional", "inactive"])
-_RANKED, _PROVISIONAL, _INACTIVE = range(3)
+RANKED, _PROVISIONAL, _INACTIVE = range(3)
 _MOST_MIN_GAMES = 10
 """Unless `min_games` is set, a team with this many games is never provisional."""
 
@@ -41,10 +44,40 @@ class Ranking:
     """What the document says of the whole league, such as a fitted home advantage."""
     effort: Effort | None = None
     total: int = 0
-    """How many teams the whole ranking lists. This one may hold only the top."""
+    """How many teams the whole ranking lists. This one may hold only a part."""
+    index: Ints | None = None
+    """By team number, its place. The last item stands for every team that came later."""
 
     def __len__(self) -> int:
         return len(self.teams)
+
+    def part(self, places: slice | Ints) -> Self:
+        """The same ranking with only the entries at `places`."""
+        columns = {name: column[places] for name, column in self.columns.items()}
+        teams, ranks = self.teams[places], self.ranks[places]
+        return replace(self, teams=teams, ranks=ranks, columns=columns, index=None)
+
+    def indexed(self) -> Self:
+        """The same ranking, ready for many calls of `places_of`."""
+        index = np.full(len(self.ids) + 1, UNLISTED)
+        index[self.teams] = np.arange(len(self))
+        return replace(self, index=index)
+
+    def places_of(self, teams: Ints) -> Ints:
+        """Where each of the teams with these numbers stands, from 0, or UNLISTED."""
+        if self.index is None:
+            return self.indexed().places_of(teams)
+        return self.index.take(teams, mode="clip")
+
+    def within(self, low: float, high: float) -> Bools:
+        """By place, whether the rating is in this range, to the 6 decimals that ranks go by."""
+        keys, (first, last) = descending(self.columns["rating"]), descending(np.array([high, low]))
+        return (first <= keys) & (keys <= last)  # type: ignore[no-any-return]
+
+    def between(self, low: float, high: float, offset: int, limit: int) -> tuple[int, Ints]:
+        """Count the entries with a rating in this range, and give the places of a page of them."""
+        places = np.flatnonzero(self.within(low, high))
+        return len(places), places[offset : offset + limit]
 
     def table(self, places: slice | Ints = slice(None)) -> dict[str, list[Any]]:
         """The entries at `places`, a list for each field. What is not known is None."""
@@ -71,20 +104,19 @@ class Ranking:
         table = self.table(places)
         return [dict(zip(table, row, strict=False)) for row in zip(*table.values(), strict=True)]
 
+    def heading(self) -> dict[str, Any]:
+        """The ranking document without its entries."""
+        head = {"league": self.league, "method": self.method, "version": self.version}
+        return head | {"total": self.total, **self.facts}
+
     def document(self, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
-        return {
-            "league": self.league,
-            "method": self.method,
-            "version": self.version,
-            "total": self.total,
-            **self.facts,
-            "rankings": self.entries(slice(offset, None if limit is None else offset + limit)),
-        }
+        entries = self.entries(slice(offset, None if limit is None else offset + limit))
+        return self.heading() | {"rankings": entries}
 
     def place(self, team: int) -> int | None:
         """Where the team with this number stands in the table, from 0, if it is listed."""
-        places = np.flatnonzero(self.teams == team)
-        return int(places[0]) if len(places) else None
+        (place,) = self.places_of(np.array([team])).tolist()
+        return None if place == UNLISTED else int(place)
 
     def offset_around(self, place: int, limit: int) -> int:
         """Where the full page of `limit` entries starts that has `place` nearest its middle."""
@@ -111,23 +143,16 @@ class Unsorted:
     def sorted(self, top: int | None = None) -> Ranking:
         """The ranking or, at less cost, only its `top` entries."""
         teams, groups = self.listed, self.rated.groups
-        section = (0 if groups is None else groups[teams]) + (self.statuses[teams] != _RANKED) * (
+        section = (0 if groups is None else groups[teams]) + (self.statuses[teams] != RANKED) * (
             len(self.rating) + 1
         )
         keys = np.empty(len(teams), SORT_KEY)
-        keys["major"], keys["minor"], keys["text"] = section, _descending(self.rating[teams]), teams
+        keys["major"], keys["minor"], keys["text"] = section, descending(self.rating[teams]), teams
         keys = self.ids.sort(_leading(keys, top), shorter_first=False)[:top]
         order = np.ascontiguousarray(keys["text"])
-        games, wins, draws = (self.records[name][order] for name in ("games", "wins", "draws"))
-        columns = {
-            "rating": self.rating[order] + 0.0,  # Never -0.0.
-            "games": games,
-            "wins": wins,
-            "draws": draws,
-            "losses": games - wins - draws,
-            "status": self.statuses[order],
-        } | {name: column[order] for name, column in self.details.items()}
-        ranks = _ranks(keys) * (columns["status"] == _RANKED)
+        columns = columns_of(self.rating[order], self.records.take(order), self.statuses[order])
+        columns |= {name: column[order] for name, column in self.details.items()}
+        ranks = _ranks(keys) * (columns["status"] == RANKED)
         table = order, ranks, columns, self.ids, self.roster
         whole = dict(self.rated.facts), self.rated.effort, len(teams)
         return Ranking(self.league, self.method, self.version, *table, *whole)
@@ -149,10 +174,11 @@ def unsorted(
     history = moment.history
     rated: Rated = moment.method(method).rate(history)
     records = tally(history, rated.start) if rated.start else copy_rows(moment.teams)
-    statuses = _statuses(moment, records)
     is_listed = records["games"] > 0
+    seats = history.first_seats(len(history)) - history.first_seats(rated.start)
+    statuses = Cutoffs.of(moment, seats, int(np.count_nonzero(is_listed))).statuses(records)
     is_listed[: len(league.hidden)] &= ~league.hidden[: len(is_listed)]
-    columns = rated.details(is_listed & (statuses == _RANKED)) if details else {}
+    columns = rated.details(is_listed & (statuses == RANKED)) if details else {}
     return Unsorted(
         league.id,
         method,
@@ -174,19 +200,46 @@ def refusal(league: League, method: str, error: UnsupportedError) -> dict[str, A
     return head | {"total": 0, "problem": str(error), "rankings": []}
 
 
-def _statuses(moment: Moment, records: Rows) -> Bytes:
-    history, settings, games = moment.history, moment.settings, records["games"]
-    least = settings.min_games
-    if least is None:
-        least = min(_MOST_MIN_GAMES, games.sum() / max(np.count_nonzero(games), 1) / 4)
-    if settings.inactive_days is None or not len(history):
-        active_from = [0, *history.season_starts][-2]  # The start of the season before this one.
-    else:
-        last_time = int(history.plays["played_at"][-1])
-        active_from = history.place_at(last_time - round(settings.inactive_days * DAY))
-    statuses: Bytes = (games < least).view(np.uint8) * np.uint8(_PROVISIONAL)
-    statuses[records["last"] < active_from] = _INACTIVE
-    return statuses
+def columns_of(rating: Floats, records: Rows, statuses: Bytes) -> dict[str, Any]:
+    """The columns that every method has, for some teams."""
+    games, wins, draws = (records[name] for name in ("games", "wins", "draws"))
+    return {
+        "rating": rating + 0.0,  # Never -0.0.
+        "games": games,
+        "wins": wins,
+        "draws": draws,
+        "losses": games - wins - draws,
+        "status": statuses,
+    }
+
+
+class Cutoffs(NamedTuple):
+    """What it takes to be ranked."""
+
+    least_games: int
+    active_from: int
+    """A team whose last play comes before this place is inactive."""
+
+    @classmethod
+    def of(cls, moment: Moment, seats: int, players: int) -> Self:
+        """`players` teams have a game that counts, and `seats` is the sum of their games."""
+        history, settings = moment.history, moment.settings
+        least = settings.min_games
+        if least is None:
+            least = min(_MOST_MIN_GAMES, seats / max(players, 1) / 4)
+        if settings.inactive_days is None or not len(history):
+            active_from = [0, *history.season_starts][-2]  # The start of the season before this.
+        else:
+            last_time = int(history.plays["played_at"][-1])
+            active_from = history.place_at(last_time - round(settings.inactive_days * DAY))
+        return cls(math.ceil(least), active_from)
+
+    def statuses(self, records: Rows) -> Bytes:
+        """For each RECORD row, an index in _STATUSES."""
+        is_new = records["games"] < self.least_games
+        statuses: Bytes = is_new.view(np.uint8) * np.uint8(_PROVISIONAL)
+        statuses[records["last"] < self.active_from] = _INACTIVE
+        return statuses
 
 
 def _leading(keys: Rows, top: int | None) -> Rows:
@@ -200,7 +253,7 @@ def _leading(keys: Rows, top: int | None) -> Rows:
     return keys
 
 
-def _descending(ratings: Floats) -> Ints:
+def descending(ratings: Floats) -> Ints:
     """A key that puts higher ratings first, and is equal for those equal to 6 decimals."""
     return np.rint(np.clip(ratings * -1e6, -9e18, 9e18)).astype(np.int64)
 

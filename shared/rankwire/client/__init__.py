@@ -1,0 +1,1 @@
+"""A client of the gateway. `rankwire.connect` is the way in."""
