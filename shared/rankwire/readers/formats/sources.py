@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import os
 import re
 import sys
@@ -10,6 +11,8 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 from rankwire.errors import RankwireError
 from rankwire.readers.formats import espn_urls
@@ -22,9 +25,10 @@ MAX_FILE_BYTES = 1 << 32
 """After unpacking."""
 _BLOCK = 1 << 24
 _TOO_LARGE = f"it is over {MAX_FILE_BYTES >> 30} GB. Split it into several files."
+_BINARY = "it is a binary file, not CSV, JSON, PGN, xlsx or Parquet."
 _HEAD_BYTES = 1 << 16
 _CONTROLS = re.compile(rb"[\0-\x08]")
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251"]
 """With more code pages to choose from, short files in the commonest are taken for others."""
 
 
@@ -105,34 +109,41 @@ def unpacked(data: bytes) -> bytes:
 
 def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None]:
     """Return text in UTF-8 with no BOM, and the encoding that it had if that was another."""
-    if encoding is None and not _is_utf8(data):
-        from charset_normalizer import from_bytes
-
-        guess = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-        encoding = guess.encoding if guess else "latin_1"
-    if encoding:
-        try:
-            data = data.decode(encoding).encode()
-        except LookupError:
-            raise RankwireError(f"{encoding} is not an encoding. Try utf-8 or cp1252.") from None
-        except UnicodeError:
-            raise RankwireError(
-                f"it is not {encoding} text. If it is text, name its --encoding."
-            ) from None
-    if b"\0" in data:
-        if len(_CONTROLS.findall(data, 0, _HEAD_BYTES)) > 1:
-            raise RankwireError("it is a binary file, not CSV, JSON, PGN, xlsx or Parquet.")
-        data = data.rstrip(b"\0").replace(b"\0", "\ufffd".encode())
-    if b"\n" not in data[:_HEAD_BYTES] and b"\r" in data[:_HEAD_BYTES]:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data.removeprefix(codecs.BOM_UTF8), encoding
-
-
-def _is_utf8(data: bytes) -> bool:
     try:
-        return data.count(b"\0", 0, 100) < 2 and (data.isascii() or bool(data.decode()))
-    except UnicodeDecodeError:
-        return False
+        encoding = encoding or _encoding_of(data)
+        if encoding != "utf_8":
+            data = data.decode(encoding).encode()
+    except LookupError:
+        raise RankwireError(f"{encoding} is not an encoding. Try utf-8 or cp1252.") from None
+    except UnicodeError:
+        raise RankwireError(
+            f"it is not {encoding} text. If it is text, name its --encoding."
+        ) from None
+    return _in_lines(data.removeprefix(codecs.BOM_UTF8)), None if encoding == "utf_8" else encoding
+
+
+def _encoding_of(data: bytes) -> str:
+    # A table is mostly digits and punctuation, so no encoding is ruled out for looking messy.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not matches:
+        raise RankwireError(f"{_BINARY} If it is text, name its --encoding.")
+    return min(matches, key=lambda match: not _is_plain_utf8(match)).encoding
+
+
+def _is_plain_utf8(match: CharsetMatch) -> bool:
+    """Of several readings this one is surest. UTF-16 read as UTF-8 is full of zero bytes."""
+    return "utf_8" in match.could_be_from_charset and match.raw.count(b"\0", 0, 100) < 2
+
+
+def _in_lines(text: bytes) -> bytes:
+    """End each line in a line feed, and take out the zero bytes that a crash leaves."""
+    if b"\0" in text:
+        if len(_CONTROLS.findall(text, 0, _HEAD_BYTES)) > 1:
+            raise RankwireError(_BINARY)
+        text = text.rstrip(b"\0").replace(b"\0", "\ufffd".encode())
+    if b"\n" not in text[:_HEAD_BYTES] and b"\r" in text[:_HEAD_BYTES]:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text
 
 
 def _whole(stream: io.BufferedIOBase | BinaryIO) -> bytes:
