@@ -23,7 +23,7 @@ from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
 from rankwire.readers import Draft, ReadOptions, read
 from rankwire.readers.formats.sources import Source
-from rankwire.readers.tables.teams import tidied
+from rankwire.readers.tables.spelling import tidied
 from rankwire.wire.encoding import export
 from tests.readers.samples import (
     CSV,
@@ -90,7 +90,7 @@ def test_a_frame_may_have_columns_of_any_type():
     [
         ("white,black,result\nA,B,1/2-1/2", {"home_score": 0.5, "away_score": 0.5}),
         ("white,black,result\nA,B,*", {"status": "scheduled"}),
-        ("white,black,result\nA,B,+/-", {"status": "forfeit"}),
+        ("white,black,result\nA,B,+/-", {"result": "home", "status": "forfeit"}),
         ("home,away,result\nA,B,H", {"result": "home"}),
         ("home,away,result\nA,B,2", {"result": "away"}),
         ("team1,team2,result\nX,Y,A", {"result": "away"}),
@@ -110,7 +110,8 @@ def test_a_frame_may_have_columns_of_any_type():
         ("home;away;home_score;away_score\nA;B;2,5;1½", {"home_score": 2.5, "away_score": 1.5}),
         ("Visitor,PTS,Home,PTS\nB,1,A,2", {"home_score": 2, "away_score": 1}),
         ("winner,loser\nB,A", {"result": "away", "neutral": True}),
-        ("winner,loser,score\nA,B,6-4 3-6 7-6(2)", {"result": "home", "neutral": True}),
+        ("winner,loser,score\nA,B,6-4 3-6 7-6(2)",
+         {"home_score": 2, "away_score": 1, "neutral": True}),
         ("winner,,loser,ptsw,ptsl\nB,@,A,3,1", {"home_score": 1, "away_score": 3}),
         ("home,away,result,season,neutral\nA,B,D,2023/24,Y",
          {"result": "draw", "season": 2023, "neutral": True}),

@@ -58,6 +58,12 @@ class Inputs:
     columns: Annotated[
         list[str] | None, _option("--column", "ROLE=NAME", "Name a column, as in home=Host.")
     ] = None
+    where: Annotated[
+        list[str] | None, _option("--where", "COLUMN=VALUE", "Only these rows, as in surface=Clay.")
+    ] = None
+    partners: Annotated[
+        str | None, _option("--partners", "TEXT", 'Between partners in a cell; "" for none.')
+    ] = None
     date_order: Annotated[
         DateOrder | None, _option("--date-order", None, "How to read 01/02/2024.")
     ] = None
@@ -78,7 +84,13 @@ class Inputs:
     def read_options(self) -> "ReadOptions":
         from rankwire.readers import ReadOptions
 
+        where: dict[str, list[str]] = {}
+        for each in self.where or ():
+            column, value = split_pair("--where", "surface=Clay", each)
+            where.setdefault(column, []).append(value)
         return ReadOptions(
+            where=where,
+            partners=self.partners,
             columns=dict(split_pair("--column", "home=Host", each) for each in self.columns or ()),
             date_order=self.date_order.value if self.date_order else None,
             encoding=self.encoding,
@@ -110,11 +122,14 @@ class Inputs:
         `said` holds what the last call said, which is not said again.
         """
         from rankwire.readers import read
+        from rankwire.settings import resolve
         from rankwire_services.cli.progress import progress
 
         options = replace(self.read_options(), spellings=spellings)
         with progress("Reading") as bar:
             reading = read(paths or self.paths, options, bar.describe)
+        if event := self.league_event():
+            reading.mind_seasons(resolve(event.preset, event.settings).season_start)
         self._report(reading, set() if said is None else said)
         return reading
 

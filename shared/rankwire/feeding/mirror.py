@@ -13,6 +13,7 @@ from rankwire.columns.names import ABSENT
 from rankwire.columns.texts import Texts
 from rankwire.columns.times import DAY, NO_TIME, format_time
 from rankwire.errors import RankwireError
+from rankwire.feeding.rereading import read_otherwise
 from rankwire.league.events import DeleteEvent, Directive, Stamp, TeamEvent
 from rankwire.league.fields import CONTENT_BITS, FINAL, VOID
 from rankwire.league.games import Batch, Games
@@ -108,6 +109,8 @@ class Mirror:
         else:
             expected |= had
         expected |= policy.whole
+        if listed is None and not policy.adding:
+            expected |= self._read_otherwise(absent, rows[tabled & ~known], policy)
         voids = ledger.rows[absent & expected]
         later = 0
         if (tabled & known).any():
@@ -204,6 +207,22 @@ class Mirror:
         )
         repeats = (tabled["game"] < len(ledger)).any()
         return fed & (repeats or _look_alike(*self._comparable(ledger.rows[fed], tabled)))
+
+    def _read_otherwise(self, absent: Bools, new: Rows, policy: Policy) -> Bools:
+        """Which stored games the new rows repeat under other ids. Only --replace voids them."""
+        ledger, found = self._league.ledger, np.zeros(len(absent), np.bool_)
+        times = ledger.rows["played_at"]
+        if len(new) and absent.any():
+            near = absent & ((times == UNDATED) | np.isin(times // DAY, new["played_at"] // DAY))
+            found[near] = read_otherwise(ledger.as_games(ledger.rows[near]), ledger.as_games(new))
+        if found.any() and (policy.own_only or not policy.replacing):
+            raise ConflictError(
+                f"{self._league.id} has {counted(found.sum(), 'game')} that these files seem to "
+                f"repeat with more players or with dates:\n{self._listed(ledger.rows[found])}\n"
+                "Nothing was sent, since they would count twice. Give --replace to void the stored "
+                "games, or --add to keep them."
+            )
+        return found
 
     def _scrolled_out(self, tabled: Rows, had: Bools) -> Bools:
         """Which stored games come before the tables' first row."""

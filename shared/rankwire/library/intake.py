@@ -21,7 +21,7 @@ def add_games(games: Any, options: ReadOptions, league: League) -> Reading:
     try:
         return _add(games, replace(options, numbered=True), league)
     except RankwireError as error:
-        if "--column" not in str(error):
+        if "--column" not in str(error) or "columns=" in str(error):
             raise
         raise RankwireError(f'{error} In Python, that is columns={{"role": "NAME"}}.') from None
 
@@ -49,6 +49,7 @@ def _add(games: Any, options: ReadOptions, league: League) -> Reading:
         elif roles and len(league.ledger):
             new = _in_turn(new, roles, league)
         league.add(Batch(new, batch.directives))
+    reading.mind_seasons(league.settings.season_start)
     return reading
 
 

@@ -1,6 +1,8 @@
 """Files, folders, URLs and frames to the batches of one league."""
 
+import json
 import os
+import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
@@ -11,6 +13,7 @@ from typing import Literal, Self
 
 import polars as pl
 
+from rankwire.columns.arrays import Ints
 from rankwire.columns.texts import Texts
 from rankwire.columns.times import SECOND
 from rankwire.errors import RankwireError
@@ -23,9 +26,12 @@ from rankwire.readers.formats.events import Events
 from rankwire.readers.formats.sources import Source
 from rankwire.readers.options import Location, ReadOptions
 from rankwire.readers.report import Problem, Report
+from rankwire.readers.tables.advice import UnclearColumnsError
 from rankwire.readers.tables.assembly import Assembly, prepare
 from rankwire.readers.tables.identity import follow_on
 from rankwire.readers.tables.listing import Listing, read_listing, summary
+from rankwire.readers.tables.seasons import split_season_notices
+from rankwire.readers.tables.skipping import NoRowPickedError
 from rankwire.readers.tables.table import Table
 
 _SUFFIXES = ".csv .tsv .xlsx .xls .ods .parquet .json .jsonl .ndjson .pgn".split()  # noqa: SIM905
@@ -55,11 +61,17 @@ class Reading(Report):
     """The ids that bad rows would have had."""
     unrated: set[str] = field(default_factory=set)
     """The ids of a scoreboard's games that do not count, such as those of a preseason."""
+    unseasoned: list[Ints] = field(default_factory=list)
+    """The times of play in each table that has dates and no seasons."""
 
     def configure(self, settings: LeagueEvent | None) -> None:
         """Put settings after all that was read, so that they replace any there."""
         if settings:
             self.batches[-1].directives.append((_LAST, settings))
+
+    def mind_seasons(self, season_start: str | None) -> None:
+        """Add a notice if this setting would split a season of the games that were read."""
+        self.notices += split_season_notices(self.unseasoned, season_start)
 
     def add_to(self, league: League) -> League:
         for batch, origin in zip(self.batches, self.origins, strict=True):
@@ -85,19 +97,23 @@ class Draft:
 
         A bad file beside good ones is among the problems. Raises RankwireError if none can be read.
         """
-        draft, failures = cls([], options, Reading(), _now()), []
+        draft, failures, unpicked = cls([], options, Reading(), _now()), [], []
         _warm_up()
         for path in _files([paths] if isinstance(paths, str | os.PathLike) else paths):
             name = path.name if isinstance(path, Source) else sources.name_of(path)
             on_file(name)
             try:
                 draft.parts.extend(_read_path(path, options, draft.reading, draft.now))
+            except NoRowPickedError as error:
+                unpicked.append(f"{name}: {error}")
             except RankwireError as error:
                 draft.reading.unread.append(name)
-                failures.append(Problem(f"{name}:", [str(error)]))
+                failures.append(Problem(f"{name}:", [f"{error}{_command(error, name)}"]))
         draft.reading.problems += failures
+        draft.reading.notices += unpicked
         if not draft.parts:
-            raise RankwireError("\n".join(map(str, draft.reading.problems)) or "No games given.")
+            causes = [*map(str, draft.reading.problems), *unpicked]
+            raise RankwireError("\n".join(causes) or "No games given.")
         return draft
 
     @classmethod
@@ -105,9 +121,11 @@ class Draft:
         """Take a table in memory, with columns of any type. Its rows count from 1."""
         reading = Reading()
         try:
-            listing = read_listing(Table.of_frame(name, frame, options.columns, reading), options)
+            listing = read_listing(Table.of_frame(name, frame, options, reading), options)
         except RankwireError as error:
-            raise RankwireError(f"{name}: {error}") from None
+            guess = error.guess if isinstance(error, UnclearColumnsError) else None
+            advice = f" Try: columns={json.dumps(guess, ensure_ascii=False)}" if guess else ""
+            raise RankwireError(f"{name}: {error}{advice}") from None
         return cls([listing], options, reading, _now())
 
     def finished(self) -> Reading:
@@ -129,10 +147,16 @@ class Draft:
         else:
             self._with_batches(assemblies).configure(settings)
             self.reading.add_to(league)
+        self.reading.mind_seasons(league.settings.season_start)
         return self.reading
 
     def _assemblies(self) -> list[Assembly]:
         listings = [part for part in self.parts if isinstance(part, Listing)]
+        self.reading.unseasoned = [
+            each.columns["played_at"]
+            for each in listings
+            if "played_at" in each.columns and "season" not in each.columns
+        ]
         teams = prepare(listings, self.options, self.reading) if listings else None
         return [Assembly(listing, teams, self.now) for listing in listings if teams]
 
@@ -169,6 +193,16 @@ def read(
 def _warm_up() -> None:
     """Start the compiler's runtime, which takes a while, on the core that parsing leaves idle."""
     Thread(target=Texts.split, args=(b"",)).start()
+
+
+def _command(error: RankwireError, name: str) -> str:
+    """A command that would read the file, if its columns mean what they seem to."""
+    if not isinstance(error, UnclearColumnsError) or not error.guess:
+        return ""
+    words = ["rankwire", "rate", "-" if name == sources.name_of("-") else name]
+    for role, column in error.guess.items():
+        words += ["--column", f"{role}={column}"]
+    return f" Try: {shlex.join(words)}"
 
 
 def _now() -> int:

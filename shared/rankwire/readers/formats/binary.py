@@ -8,11 +8,12 @@ from zipfile import BadZipFile, ZipFile
 import polars as pl
 
 from rankwire.errors import RankwireError, unknown
-from rankwire.readers.formats.sources import MAX_FILE_BYTES
+from rankwire.readers.formats.sources import check_size
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report, listed, quoted
+from rankwire.readers.tables.advice import UnclearColumnsError
 from rankwire.readers.tables.cells import Cells
-from rankwire.readers.tables.columns import HEAD_ROWS, UnclearColumnsError, find_layout
+from rankwire.readers.tables.columns import HEAD_ROWS, find_layout
 from rankwire.readers.tables.table import Table
 
 _NO_DATE = r"^1899-12-3[01] "
@@ -21,8 +22,11 @@ _NO_DATE = r"^1899-12-3[01] "
 
 def read_parquet(source: str, data: bytes, options: ReadOptions, report: Report) -> Table:
     with _damage("the Parquet file", pl.exceptions.PolarsError, OSError):
+        # Its footer gives the count of cells. In a CSV, none would take less than two bytes.
+        rows = pl.scan_parquet(data).select(pl.len()).collect().item()
+        check_size(2 * rows * len(pl.read_parquet_schema(data)), options.max_bytes)
         frame = pl.read_parquet(data)
-    table = Table.of_frame(source, frame, options.columns, report)
+    table = Table.of_frame(source, frame, options, report)
     table.how.append("Parquet")
     return table
 
@@ -35,7 +39,7 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, report: Report
         "the workbook", fastexcel.FastExcelError, BadZipFile, NotImplementedError, ValueError
     ):
         if data.startswith(b"PK"):
-            _check_archive(ZipFile(io.BytesIO(data)))
+            _check_archive(ZipFile(io.BytesIO(data)), options.max_bytes)
         workbook = fastexcel.read_excel(data)
         names = workbook.sheet_names
         if options.sheet is not None and options.sheet not in names:
@@ -61,18 +65,17 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, report: Report
     return tables.popitem()[1]
 
 
-def _check_archive(archive: ZipFile) -> None:
+def _check_archive(archive: ZipFile, most: int) -> None:
     if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
         raise RankwireError("it is a zip archive. Unpack it first.")
-    if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
-        raise RankwireError(f"it unpacks to over {MAX_FILE_BYTES >> 30} GB.")
+    check_size(sum(member.file_size for member in archive.infolist()), most)
 
 
 def _sheet_table(
     source: str, name: str, frame: pl.DataFrame, options: ReadOptions, report: Report
 ) -> Table:
     head = frame.head(HEAD_ROWS).select(pl.all().cast(pl.String).fill_null("")).rows()
-    _, layout = find_layout([head], options.columns)
+    _, layout = find_layout([head], options)
     body = frame.slice(layout.first_row)
     cells = {
         role: Cells.of(body.to_series(place).cast(pl.String).str.replace(_NO_DATE, ""))

@@ -1,7 +1,7 @@
 """CSV and TSV text to a table."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 from rankwire.columns.lines import WHITESPACE, count_lines, filled_lines
 from rankwire.errors import RankwireError
 from rankwire.readers.formats.quotes import with_standard_quotes
+from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report, quoted
 from rankwire.readers.tables.cells import Array, Cells, coded
 from rankwire.readers.tables.columns import HEAD_ROWS, find_layout
@@ -32,12 +33,12 @@ class _Rows(NamedTuple):
     """The lines that were left out because they open a quote and never close it."""
 
 
-def read_delimited(source: str, text: bytes, chosen: Mapping[str, str], report: Report) -> Table:
+def read_delimited(source: str, text: bytes, options: ReadOptions, report: Report) -> Table:
     start = len(text) - len(text.lstrip(b"\r\n"))
     head = text[start : start + _HEAD_BYTES].decode(errors="ignore").encode()
     # With a separator that the text lacks, each row would be one cell.
     separators = [each for each in _SEPARATORS if each.encode() in head] or [","]
-    way, layout = find_layout([_first_rows(head, each) for each in separators], chosen)
+    way, layout = find_layout([_first_rows(head, each) for each in separators], options)
     separator = separators[way]
 
     places = dict(layout.places)

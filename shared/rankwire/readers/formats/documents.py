@@ -1,7 +1,8 @@
 """JSON and JSON Lines: our own events, a scoreboard, or a table with an object for each row."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -15,12 +16,15 @@ from rankwire.errors import RankwireError
 from rankwire.readers.formats.events import Events, are_events, read_events
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report
+from rankwire.readers.tables.advice import UnclearColumnsError
 from rankwire.readers.tables.columns import HEAD_ROWS, find_layout
 from rankwire.readers.tables.header import MAX_COLUMNS
+from rankwire.readers.tables.layout import Layout
 from rankwire.readers.tables.listing import Listing, read_listing
 from rankwire.readers.tables.table import Table
 
 _DEEPEST = 3
+_LISTS = ("games", "matches", "results", "data", "response", "fixtures", "rounds")
 Path = tuple[str, ...]
 
 
@@ -51,7 +55,7 @@ def read_json(
         raise RankwireError("it holds no games.")
     if not options.columns and are_events(records, now):
         return read_events(source, records, places, unit, options.league, report, now)
-    return read_listing(_table(source, records, places, unit, options.columns, report), options)
+    return read_listing(_table(source, records, places, unit, options, report), options)
 
 
 def _lines(text: bytes, error: Exception) -> tuple[list[bytes], list[int]]:
@@ -66,7 +70,7 @@ def _lines(text: bytes, error: Exception) -> tuple[list[bytes], list[int]]:
     return records, places
 
 
-def _unwrapped(members: Mapping[str, msgspec.Raw], text: bytes) -> list[bytes]:
+def _unwrapped(members: Mapping[str, msgspec.Raw], text: bytes, depth: int = 0) -> list[bytes]:
     """The rows in `{"matches": [...]}`, or else the object as the only row."""
     lists = {
         name: value
@@ -74,10 +78,21 @@ def _unwrapped(members: Mapping[str, msgspec.Raw], text: bytes) -> list[bytes]:
         if bytes(value).translate(None, b" \t\r\n").startswith(b"[{")
     }
     if not lists:
-        return [text]
-    named = [lists[name] for name in ("games", "matches", "results", "data") if name in lists]
+        objects = [bytes(each) for each in members.values() if bytes(each).startswith(b"{")]
+        if len(objects) == 1 == len(members) and depth < _DEEPEST:
+            inner = msgspec.json.decode(objects[0], type=dict[str, msgspec.Raw])
+            return _unwrapped(inner, objects[0], depth + 1)
+        # Objects that are all there is, under their ids.
+        return objects if len(objects) == len(members) and _are_ids(members) else [text]
+    named = [lists[name] for name in _LISTS if name in lists]
     rows = named[0] if named else max(lists.values(), key=len)
     return list(map(bytes, msgspec.json.decode(rows, type=list[msgspec.Raw])))
+
+
+def _are_ids(names: Iterable[str]) -> bool:
+    return all(
+        re.search("[0-9]", name) and not re.fullmatch("[A-Za-z_]+[12]", name) for name in names
+    )
 
 
 def _table(
@@ -85,7 +100,7 @@ def _table(
     records: Sequence[bytes],
     places: Sequence[int],
     unit: str,
-    chosen: Mapping[str, str],
+    options: ReadOptions,
     report: Report,
 ) -> Table:
     parsed = list(map(_parsed, records))
@@ -96,17 +111,57 @@ def _table(
         raise RankwireError("it is JSON, but not a list of games with an object for each.")
     report.reject(source, (f"{unit} {at}: not a whole JSON object." for at in broken), len(broken))
 
-    paths = list(dict.fromkeys(path for row in rows for path in _paths(row)))[:MAX_COLUMNS]
-    head = [[_cell(_at(row, path)) for path in paths] for row in rows[:HEAD_ROWS]]
-    _, layout = find_layout([[[".".join(path) for path in paths], *head]], chosen, titled=False)
+    try:
+        paths, layout = _layout(rows, options)
+    except UnclearColumnsError as error:
+        inner, parents = _inner_rows(rows)
+        if not inner or error.has_teams:
+            raise
+        rows, lines = inner, lines[parents]
+        paths, layout = _layout(rows, options)
     table = Table(source, layout, {}, lines, report, unit, ["JSON"])
     table.fill({role: _column(role, rows, paths[place]) for role, place in layout.places.items()})
     # Unlike an empty row, an object with none of these fields says something that is not read.
-    empty = np.logical_and.reduce([each.spread(each.blank) for each in table.cells.values()])
+    columns = (cells for role, cells in table.cells.items() if role != "note")
+    empty = np.logical_and.reduce([cells.spread(cells.blank) for cells in columns])
     foreign = [row for row in np.flatnonzero(empty).tolist() if any(rows[row].values())]
-    fields = f"{layout.name('home')} and {layout.name('away')}"
+    fields = " and ".join(dict.fromkeys(map(layout.name, ("home", "away"))))
     table.reject(np.array(foreign, np.int64), lambda _: f"{fields} are missing")
     return table
+
+
+def _layout(rows: list[dict[str, Any]], options: ReadOptions) -> tuple[list[Path], Layout]:
+    paths = list(dict.fromkeys(path for row in rows for path in _paths(row)))[:MAX_COLUMNS]
+    head = [[_cell(_at(row, path)) for path in paths] for row in rows[:HEAD_ROWS]]
+    return paths, find_layout([[list(map(".".join, paths)), *head]], options, titled=False)[1]
+
+
+def _inner_rows(rows: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], list[int]]:
+    """The games within rounds, or the players within games, each with its parent's fields.
+
+    Also give the number of each one's parent.
+    """
+
+    def is_list_of_objects(value: Any) -> bool:
+        return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+
+    sizes: Counter[str] = Counter()
+    for row in rows:
+        sizes.update({name: len(each) for name, each in row.items() if is_list_of_objects(each)})
+    inner, parents = [], []
+    for listed, _ in sizes.most_common(1):
+        holds_games = listed in _LISTS and listed != "results"
+        for number, row in enumerate(rows):
+            shared = {
+                name: each for name, each in row.items() if name not in (listed, "name", "id")
+            }
+            shared |= {"round": row.get("name")} if holds_games else {"contest": number}
+            for each in row[listed] if is_list_of_objects(row.get(listed)) else ():
+                # An entrant's id is not the game's.
+                own = each if holds_games else {n: v for n, v in each.items() if n != "id"}
+                inner.append(shared | own)
+                parents.append(number)
+    return inner, parents
 
 
 def _parsed(record: bytes) -> Any:
@@ -127,12 +182,22 @@ def _paths(row: dict[str, Any], above: Path = ()) -> Iterator[Path]:
 def _column(role: str, rows: list[dict[str, Any]], path: Path) -> pl.Series:
     values = [_at(row, path) for row in rows]
     if role == "sides" or (role in ("home", "away") and list in map(type, values)):
+        if role != "sides":  # A player in a line-up may be an object with a name.
+            values = [
+                list(map(_named, each)) if isinstance(each, list) else each for each in values
+            ]
         return pl.Series(values, dtype=pl.Object)
     return pl.Series(list(map(_cell, values)), dtype=pl.String)
 
 
+def _named(player: Any) -> Any:
+    return player.get("name", player.get("id")) if isinstance(player, dict) else player
+
+
 def _at(value: Any, path: Path) -> Any:
     for name in path:
+        if name == "ft" and isinstance(value, list):  # openfootball may give only that score.
+            break
         value = value.get(name) if isinstance(value, dict) else None
     return value
 
@@ -145,6 +210,8 @@ def _cell(value: Any) -> str:
             return ""
         case [int() | float() as home, int() | float() as away]:
             return f"{home}-{away}"
+        case [[_, _], *_] if all(isinstance(each, list) for each in value):
+            return " ".join(_cell(each) for each in value if list not in map(type, each))
         case list():
             return "[...]"
     return str(value).removesuffix(".0")

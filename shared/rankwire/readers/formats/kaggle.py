@@ -1,5 +1,6 @@
 """A folder of Kaggle's March Machine Learning Mania, men's or women's."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +13,7 @@ from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report
 from rankwire.readers.tables.groups import group_events
 from rankwire.readers.tables.listing import Listing, read_listing
+from rankwire.readers.tables.skipping import NoRowPickedError
 from rankwire.readers.tables.table import Table
 
 # The men's files had no prefix until 2020.
@@ -76,15 +78,21 @@ def read_kaggle(folder: Path, options: ReadOptions, report: Report) -> list[List
     day = pl.col("DayNum").cast(pl.Int16, strict=False)
     date = (pl.col("DayZero") + pl.duration(days=day)).cast(pl.String).fill_null(pl.col("DayNum"))
 
-    listings = []
+    listings, unpicked = [], None
     for name, stage in ((_REGULAR, pl.lit("regular")), (_TOURNAMENT, _stage(competition, day))):
         games = competition.frame(name, *_RESULTS)
         if len(games):
             games = games.join(days_zero, "Season", "left", maintain_order="left")
             games = games.with_columns(DayNum=date, stage=stage).drop("DayZero")
-            table = Table.of_own(str(competition.path(name)), games, _ROLES, report)
+            source = str(competition.path(name))
+            table = Table.of_own(source, games, replace(options, columns=_ROLES), report)
             table.lines, table.how = range(2, len(games) + 2), [f"Kaggle, {competition.division}"]
-            listings.append(read_listing(table, options))
+            try:
+                listings.append(read_listing(table, options))
+            except NoRowPickedError as error:
+                unpicked = error
+    if unpicked and not listings:
+        raise unpicked
     if listings:
         listings[0].team_events = _team_events(competition)
     return listings

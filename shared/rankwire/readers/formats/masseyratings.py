@@ -1,6 +1,7 @@
 """The game lists of masseyratings.com, which have no header and number their teams."""
 
 import re
+from dataclasses import replace
 
 from rankwire.errors import RankwireError
 from rankwire.readers.formats import sources
@@ -29,7 +30,8 @@ def is_game_list(text: bytes) -> bool:
 
 
 def read_game_list(source: str, text: bytes, options: ReadOptions, report: Report) -> Table:
-    table = read_delimited(source, text, {role: str(n) for role, n in _COLUMNS.items()}, report)
+    columns = {role: str(number) for role, number in _COLUMNS.items()}
+    table = read_delimited(source, text, replace(options, columns=columns), report)
     table.layout.shown, table.how = False, ["masseyratings.com game list"]
     for role, cells in table.cells.items():
         values = cells.values.str.strip_suffix(".0")

@@ -16,15 +16,12 @@ from charset_normalizer import CharsetMatch, from_bytes
 
 from rankwire.errors import RankwireError
 from rankwire.readers.formats import espn_urls
-from rankwire.readers.options import Location
+from rankwire.readers.options import MAX_FILE_BYTES, Location
 
 if TYPE_CHECKING:
     import httpx
 
-MAX_FILE_BYTES = 1 << 32
-"""After unpacking."""
 _BLOCK = 1 << 24
-_TOO_LARGE = f"it is over {MAX_FILE_BYTES >> 30} GB. Split it into several files."
 _BINARY = "it is a binary file, not CSV, JSON, PGN, xlsx or Parquet."
 _HEAD_BYTES = 1 << 16
 _CONTROLS = re.compile(rb"[\0-\x08]")
@@ -61,8 +58,7 @@ def load(location: Location) -> Source:
         if not Path(location).is_file():  # A pipe's size is not known.
             with Path(location).open("rb") as stream:
                 return Source(name_of(location), _whole(stream))
-        if Path(location).stat().st_size > MAX_FILE_BYTES:
-            raise RankwireError(_TOO_LARGE)
+        check_size(Path(location).stat().st_size)
         return Source(name_of(location), Path(location).read_bytes())
     except OSError as error:
         raise RankwireError(f"{str(error.strerror).lower()}.") from None
@@ -91,18 +87,23 @@ def download(url: str, headers: dict[str, str] | None = None) -> tuple["httpx.Re
                 status = f"{reply.status_code} {reply.reason_phrase}"
                 raise DownloadError(f"the server answered {status}.", reply)
             for block in reply.iter_bytes():
-                if body.tell() + body.write(block) > MAX_FILE_BYTES:
-                    raise DownloadError(_TOO_LARGE)
+                check_size(body.tell() + body.write(block))
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise DownloadError(f"cannot download it ({error}).") from None
     return reply, body.getvalue()
 
 
-def unpacked(data: bytes) -> bytes:
+def check_size(size: int, most: int = MAX_FILE_BYTES) -> None:
+    if size > most:
+        limit = f"{most >> 30} GB" if most >> 30 else f"{most >> 20} MB"
+        raise RankwireError(f"it is over {limit} unpacked. Split it into several files.")
+
+
+def unpacked(data: bytes, most: int = MAX_FILE_BYTES) -> bytes:
     if not data.startswith(b"\x1f\x8b"):
         return data
     try:
-        return _whole(gzip.GzipFile(fileobj=io.BytesIO(data)))
+        return _whole(gzip.GzipFile(fileobj=io.BytesIO(data)), most)
     except (EOFError, OSError, zlib.error):
         raise RankwireError("the gzip file is cut short or damaged.") from None
 
@@ -140,15 +141,14 @@ def _in_lines(text: bytes) -> bytes:
     if b"\0" in text:
         if len(_CONTROLS.findall(text, 0, _HEAD_BYTES)) > 1:
             raise RankwireError(_BINARY)
-        text = text.rstrip(b"\0").replace(b"\0", "\ufffd".encode())
+        text = re.sub(rb'\0++(?=[,;\t|"\r\n]|\Z)', b"", text).replace(b"\0", "\ufffd".encode())
     if b"\n" not in text[:_HEAD_BYTES] and b"\r" in text[:_HEAD_BYTES]:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return text
 
 
-def _whole(stream: io.BufferedIOBase | BinaryIO) -> bytes:
+def _whole(stream: io.BufferedIOBase | BinaryIO, most: int = MAX_FILE_BYTES) -> bytes:
     whole = io.BytesIO()
     while block := stream.read(_BLOCK):
-        if whole.tell() + whole.write(block) > MAX_FILE_BYTES:
-            raise RankwireError(_TOO_LARGE)
+        check_size(whole.tell() + whole.write(block), most)
     return whole.getvalue()

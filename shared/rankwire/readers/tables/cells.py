@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rankwire.columns.blocks import in_blocks
+from rankwire.readers.tables.spelling import folded
 from rankwire.readers.tables.vocabulary import BLANKS
 
 Array = NDArray[Any]
@@ -18,7 +19,7 @@ BLANK, UNKNOWN = -1, -2
 LINEUPS = (list, tuple, set, frozenset, np.ndarray)
 """The types in which Python gives several players as one value."""
 
-_PADDING = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\ufeff\x1a"
+_PADDING = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\ufeff\x1a\0"
 
 
 def coded() -> pl.Categorical:
@@ -60,6 +61,11 @@ class Cells:
     def words(self) -> pl.Series:
         """The values as they are compared with the vocabulary."""
         return _narrowed(self.values).str.to_lowercase().str.replace_all(r"[_\s]+", " ")
+
+    @cached_property
+    def folded(self) -> pl.Series:
+        """The values as names are compared."""
+        return folded(self.values)
 
     @cached_property
     def blank(self) -> Array:

@@ -1,11 +1,16 @@
-"""Which row is a table's header, and what to tell the user if none is."""
+"""Which row is a table's header, and whether its layout is a known one."""
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rankwire.errors import RankwireError, unknown
-from rankwire.readers.report import listed, quoted
-from rankwire.readers.tables.header import ROLES, Head, Header, Layout
+from rankwire.readers.options import ReadOptions
+from rankwire.readers.tables.advice import refusal
+from rankwire.readers.tables.header import Chosen, Head, Header
+from rankwire.readers.tables.layout import ROLES, TEAM_ROLES, WHERE, Layout, Traits, nth
+from rankwire.readers.tables.roles import layout_of
+from rankwire.readers.tables.vocabulary import KNOWN_LAYOUTS, key
 
 HEAD_ROWS = 100
 """The header is looked for in this many rows."""
@@ -20,41 +25,85 @@ _SYNONYMS = {
 }
 
 
-class UnclearColumnsError(RankwireError):
-    """No row is a header that says where the teams and the outcome are."""
-
-
 def find_layout(
-    heads: Sequence[Head], chosen: Mapping[str, str], *, titled: bool = True
+    heads: Sequence[Head], options: ReadOptions, *, titled: bool = True
 ) -> tuple[int, Layout]:
     """Given ways to split a table's first rows, return the one that has a header, and its layout.
 
-    `chosen` is `ReadOptions.columns`. Unless `titled`, the header can only be the first row.
-    Raises UnclearColumnsError, which lists the columns.
+    Unless `titled`, the header can only be the first row. Raises UnclearColumnsError.
     """
-    chosen = {_role(role): name for role, name in chosen.items()}
+    chosen = {_role(role): _joined(name) for role, name in options.columns.items()}
+    way, layout = _search(heads, chosen, titled)
+    if layout.traits.votes and "id" not in chosen:
+        layout.places.pop("id", None)
+    header, layout.chosen = Header([layout.header], 0), chosen.keys()
+    # Whoever names the teams or leaves a role unfilled has seen the other columns.
+    has_chosen = "" in chosen.values() or chosen.keys() & set(TEAM_ROLES)
+    layout.noticed = range(len(layout.header)) if has_chosen else set(layout.places.values())
+    for number, name in enumerate(options.where):
+        place = header.place_of(name)
+        if (place := layout.places.get(name) if place is None else place) is None:
+            raise RankwireError(f"--where: {unknown('column', name, layout.header)}")
+        layout.places[nth(WHERE, number)] = place
+    return way, layout
+
+
+def _search(heads: Sequence[Head], chosen: Chosen, titled: bool) -> tuple[int, Layout]:
     # Columns that are all given by number would fit any row, a title or a game.
     by_number = (
         titled
         and {"home", "winner"} & chosen.keys()
-        and all(name.isdecimal() for name in chosen.values() if name)
+        and all(name.replace("+", "").isdecimal() for name in chosen.values() if name)
     )
     for row in range(max(map(len, heads), default=0) if titled else 1):
         for way, head in enumerate(heads):
-            layout = Header(head, row).layout(chosen) if row < len(head) else None
+            layout = _layout_at(head, row, chosen) if row < len(head) else None
             if layout and (not by_number or _heads_numbers(head[row:], layout)):
                 # An object's fields, or a frame's columns, are often just in alphabetical order.
                 layout.score_unclear &= titled
                 return way, layout
-    rows = [row for head in heads for row in head[: 10 if titled else 1]]
-    most = max((sum(map(bool, row)) for row in rows), default=0)
-    widest = next((row for row in rows if sum(map(bool, row)) >= 0.8 * most), ())
-    if by_number:
-        for way, head in enumerate(heads):
-            unnamed = Header([[""] * max(map(len, head), default=0), *head], 0)
-            if widest in head and (layout := unnamed.layout(chosen, named=False)):
-                return way, layout
-    raise UnclearColumnsError(_unclear(widest, chosen))
+    rows = [(head, row) for head in heads for row in range(min(len(head), 10 if titled else 1))]
+    widths = [sum(map(bool, head[row])) for head, row in rows]
+    wide = (each for each, width in zip(rows, widths, strict=True) if width >= 0.8 * max(widths))
+    head, row = next(wide, ([[]], 0))
+    if by_number and (layout := layout_of(_unnamed(head), chosen)):
+        layout.first_row = 0
+        return heads.index(head), layout
+    raise refusal(Header(head, row), chosen, titled=titled)
+
+
+def _layout_at(head: Head, row: int, chosen: Chosen) -> Layout | None:
+    header = Header(head, row)
+    for name, known in {} if chosen.keys() & {*TEAM_ROLES, "player"} else KNOWN_LAYOUTS.items():
+        if "starts" in known:
+            cells, starts = header.names, known["starts"]
+            fits = len(cells) >= len(starts) and all(map(re.fullmatch, starts, cells))
+        else:
+            fits = all(key(sign) in header.by_key for sign in known["signs"])
+        if not fits:
+            continue
+        tried = _unnamed(head[row:]) if "starts" in known else header
+        if layout := layout_of(tried, _columns_of(known, tried, chosen)):
+            layout.first_row = row + ("starts" not in known)
+            layout.traits, layout.known_as = Traits(**known.get("traits", {})), name
+            return layout
+    return layout_of(header, chosen)
+
+
+def _columns_of(known: Mapping[str, Any], header: Header, chosen: Chosen) -> Chosen:
+    """A known layout's columns that this table has, under those that the user chose."""
+    columns = {}
+    for role, names in known["columns"].items():
+        for name in reversed([names] if isinstance(names, str) else names):
+            if not name or header.places_of(role, name):
+                columns[role] = name
+    if chosen.keys() & {"score", "reversed_score", "home_score"}:
+        columns = {role: name for role, name in columns.items() if not role.endswith("score")}
+    return columns | dict(chosen)
+
+
+def _unnamed(head: Head) -> Header:
+    return Header([[""] * max(map(len, head), default=0), *head], 0)
 
 
 def _heads_numbers(rows: Head, layout: Layout) -> bool:
@@ -72,19 +121,5 @@ def _role(role: str) -> str:
     return _SYNONYMS.get(role, role)
 
 
-def _unclear(row: Sequence[str], chosen: Mapping[str, str]) -> str:
-    header = Header([row], 0)
-    found = f"The columns are {listed(map(quoted, row), len(row), most=30)}."
-    for role, name in chosen.items():
-        if name and header.place_of(name) is None:
-            return f"there is no column {quoted(name)} for {role}. {found}"
-    if header.teams(chosen):
-        return (
-            f"cannot tell which columns hold the outcome. {found} Name them with "
-            "--column home_score=NAME --column away_score=NAME, or score=NAME for 3-1, "
-            "or result=NAME. For fixtures alone, give --column score=."
-        )
-    return (
-        f"cannot tell which columns hold the teams. {found} Name them with "
-        "--column home=NAME --column away=NAME, or by number if there is no header."
-    )
+def _joined(name: str | Sequence[str]) -> str:
+    return "+".join(map(str, name)) if isinstance(name, list | tuple) else str(name or "")

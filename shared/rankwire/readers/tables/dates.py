@@ -20,7 +20,8 @@ _CLOCK = (
 )
 _TRAILING_CLOCK = r"^(.*?[0-9a-z])\.?(?:t|,? at |,? (?:- )?)([0-9]{1,2}(?::[0-9]| ?[ap]\.?m\b).*)$"
 _BESIDE_CLOCK = r"^[0-9-]{10}[t ]| ?\(.*\)$"
-_NOISE = r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b|\bof\b"
+_NOISE = r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b|\b(?:of|de)\b"
+_MONTHS = {name: month for month, names in VOCABULARY["months"].items() for name in names}
 _NUMERIC_DATE = r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.]"
 _EXCEL_EPOCH = 25_569
 _YEARS_AHEAD = 5
@@ -52,7 +53,7 @@ def read_times(table: Table, order: str | None) -> Array | None:
     if clocks := table.cells.get("time"):
         offsets = _clock_times(clocks.words.str.replace_all(_BESIDE_CLOCK, ""))
         wrong = (offsets == BAD_TIME) & ~clocks.blank
-        if table.understood("time", wrong, "not a time such as 20:30 or 8:30 PM"):
+        if table.understood("time", wrong, "not a time such as 20:30 or 8:30 PM", optional=True):
             at_midnight = dates.spread((moments % DAY == 0) & (moments > BAD_TIME))
             times += clocks.spread(np.where(offsets == BAD_TIME, 0, offsets)) * at_midnight
     return times
@@ -115,8 +116,8 @@ def _machine_times(values: pl.Series) -> Array:
         r"[0-9]{4}-..-..T..:..:[0-5].(?:\.[0-9]+)?Z": _parsed(_text, "%Y-%m-%dT%H:%M:%S%.fZ"),
         r"[0-9]{4}-..-.. ..:..:[0-5].(?:\.[0-9]+)?": _parsed(_text, "%Y-%m-%d %H:%M:%S%.f"),
         r"[1-7][0-9]{4}(?:\.[0-9]+)?": ((number - _EXCEL_EPOCH) * 86_400).round() * SECOND,
-        r"[0-9]{9}(?:\.[0-9]+)?|1[0-9]{9}(?:\.[0-9]+)?": (number * SECOND).round(),
-        r"[3-9][0-9]{11}|1[0-9]{12}": number * 1000,
+        r"1?[0-9]{9}(?:\.[0-9]+)?|1\.[0-9]+[eE]\+09": (number * SECOND).round(),
+        r"[3-9][0-9]{11}|1[0-9]{12}|1\.[0-9]+[eE]\+12": number * 1000,
     }
     left = pl.DataFrame({"text": values}).with_row_index().filter(_text != "")
     for shape, reading in readings.items():
@@ -132,7 +133,9 @@ def _days(table: Table, values: pl.Series, of_value: Array, order: str | None) -
     text = (
         values.str.replace_all(r"([0-9])(?:st|nd|rd|th)\b", "$1")
         .str.replace_all(_NOISE, "")
-        .str.replace(r"sept\b", "sep")
+        .str.replace_all(r"\pL+", "<$0>")
+        .str.replace_many({f"<{name}>": month for name, month in _MONTHS.items()})
+        .str.replace_all("[<>]", "")
         .str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})(?:\.0)?$", "$1 $2 $3")
         .str.replace(r"^([0-9]+)([a-z]+)([0-9]+)$", "$1 $2 $3")
         .str.replace_all(r"[-–/.,()年月日\s]+", " ")

@@ -1,25 +1,27 @@
 """A table with a row for each player, team or finisher, gathered into a row for each game."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from rankwire.columns.arrays import Floats, Ints
+from rankwire.errors import RankwireError
 from rankwire.league.contests import Contests
-from rankwire.league.fields import AWAY_WIN, DRAW, HOME_WIN
+from rankwire.league.fields import DRAW
 from rankwire.limits import MAX_SCORE
 from rankwire.readers.report import counted
 from rankwire.readers.tables.cells import BLANK, UNKNOWN, Array, Cells
-from rankwire.readers.tables.header import ENTRANT_ROLES
-from rankwire.readers.tables.scores import numbers
+from rankwire.readers.tables.layout import ENTRANT_ROLES, several
+from rankwire.readers.tables.scores import numbers, results_of
 from rankwire.readers.tables.seating import Seating
 from rankwire.readers.tables.table import Table
-from rankwire.readers.tables.teams import folded
-from rankwire.readers.tables.vocabulary import VOCABULARY, words
+from rankwire.readers.tables.teams import stand_ins
+from rankwire.readers.tables.vocabulary import WORDS, key, words
 
 _PLACE = r"^(?:[t=p#] ?-?)?([0-9]+(?:\.[0-9]+)?)(?:st|nd|rd|th|\.|=|t)?$"
-_UNCLASSIFIED, _ABSENT = 1e9, -1.0
+_UNCLASSIFIED = 1e9
 """In place of a place, until the game's last place is known."""
 _RESULT_PLACES = words("own_result", win=1, draw=1, loss=2)
 _AT_HOME = words("flag", yes=1, no=0) | words("venue", home=1, away=0, neutral=0)
@@ -27,22 +29,17 @@ _AT_HOME = words("flag", yes=1, no=0) | words("venue", home=1, away=0, neutral=0
 
 def gather_games(table: Table) -> Table:
     """A game with a bad row is left out whole, since the others' results depend on it."""
+    if positions := table.cells.get("place"):
+        is_total = positions.words.is_in(WORDS["place"]["totals"]).to_numpy()
+        table.skip(np.empty(0, np.int64), "", silently=positions.rows(is_total))
+    _skip_non_starters(table)
+    if not len(table):
+        return table
     table.reject_cells(
         "player", (table.cells["player"].values == "").to_numpy(), "so its game is left out"
     )
-    places = _places(table)
-    if (places == _ABSENT).any():
-        table.notice(
-            f"left out as non-starters: {table.places(np.flatnonzero(places == _ABSENT))}."
-        )
-        table.keep(np.flatnonzero(places != _ABSENT))
-        places = places[places != _ABSENT]
-    keys = (
-        ("id", "season")
-        if "id" in table.cells
-        else ("event", "round", "date", "time", "year", "month", "day", "season")
-    )
-    games, first_rows = _groups([table.cells[role] for role in keys if role in table.cells])
+    games, first_rows = _games(table)
+    places = _with_blanks_last(table, _places(table), games)
     scores, at_home = _scores(table), _at_home(table)
     sides, side_rows = _sides(table, games, places if not np.isnan(places).all() else scores)
     if not _agree(scores, sides, side_rows).all() and not np.isnan(places).all():
@@ -75,12 +72,13 @@ def gather_games(table: Table) -> Table:
         table.notice(
             f"nobody is at home in a game of over two sides, as in {counted(crowded, 'game')}."
         )
+    _refuse_mixed_games(table, contests)
     seating = Seating(players.values, contests, ~is_hosted | (contests.sides != 2))
 
     cells = {
         role: each.take(first_rows)
         for role, each in table.cells.items()
-        if role not in ENTRANT_ROLES
+        if role.partition(" ")[0] not in ENTRANT_ROLES
     }
     gathered = replace(
         table,
@@ -93,6 +91,20 @@ def gather_games(table: Table) -> Table:
     return gathered
 
 
+def _refuse_mixed_games(table: Table, contests: Contests) -> None:
+    """With nothing but the day to go by, several firsts are the winners of several games."""
+    if table.cells.keys() & {"id", "event"} or not table.cells.keys() & {"place", "own_result"}:
+        return
+    games = np.repeat(np.arange(contests.size), contests.sides)
+    is_mixed = (np.bincount(games, contests.places == 1) > 1) & (contests.sides > 3)
+    if 2 * is_mixed.sum() >= (contests.sides > 3).sum() > 0 and "event" not in table.layout.chosen:
+        raise RankwireError(
+            "its rows of one day have several winners, so they seem to be several games. Name the "
+            "column that tells games apart with --column event=NAME, or give --column event= if "
+            "each day is one game."
+        )
+
+
 def outcomes_of(seating: Seating) -> tuple[Floats, Floats, Array]:
     """By row, the two scores and the result of each game whose sides have a home and an away."""
     contests, is_own = seating.contests, ~seating.is_listed
@@ -100,16 +112,63 @@ def outcomes_of(seating: Seating) -> tuple[Floats, Floats, Array]:
     aways = np.minimum(homes + 1, len(contests.places) - 1)
     home, away = (np.where(is_own, contests.scores[side], np.nan) for side in (homes, aways))
     lead = np.where(is_own, contests.places[aways] - contests.places[homes], np.nan)
-    return (
-        home,
-        away,
-        np.select([lead > 0, lead < 0, lead == 0], [HOME_WIN, AWAY_WIN, DRAW]).astype(np.int8),
+    return home, away, results_of(lead, DRAW)
+
+
+def _skip_non_starters(table: Table) -> None:
+    """Leave out those who did not start, and a name such as TBA that never scores or wins."""
+    cells, is_absent = table.cells, np.zeros(len(table), np.bool_)
+    if places := cells.get("place"):
+        is_absent = places.spread(places.words.is_in(WORDS["place"]["absent"]).to_numpy())
+    names = stand_ins(cells["player"])
+    if (names != "").any():
+        names, trial = names.gather(cells["player"].codes), table.trial(np.arange(len(table)))
+        teams = names.filter((_places(trial) == 1) | (_scores(trial) >= 1))
+        is_nobody = (~names.is_in([*teams, ""])).to_numpy()
+        games, _ = _games(trial)
+        is_absent |= (np.bincount(games, ~is_nobody) < 2)[games] & np.isin(games, games[is_nobody])
+        is_absent |= is_nobody
+    table.skip(np.flatnonzero(is_absent), "as non-starters")
+
+
+def _games(table: Table) -> tuple[Ints, Ints]:
+    """As `_groups`, for games. Drops the columns that prove to be each player's own."""
+
+    def by(roles: Iterable[str]) -> tuple[Ints, Ints]:
+        keys = [table.cells[role] for role in roles if role in table.cells]
+        return _groups(keys, np.zeros(len(table), np.int64))
+
+    others = [*several("event", table.cells), "tournament", "round", "season"]
+    others += ["date", "year", "month", "day"]
+    # An id may number the rows, and a time may be how long each took.
+    for role, roles in (("id", ["id", "season"]), ("time", [*others, "time"])):
+        if role in table.cells:
+            games, first_rows = by(roles)
+            if 2 * (np.bincount(games) == 1).sum() <= len(table):
+                break
+            table.drop(role)
+    else:
+        games, first_rows = by(others)
+    for role in table.cells.keys() & {"time", "status", "note", "completed", "forfeit"}:
+        if not _agree(table.cells[role].codes, games, first_rows).all():
+            table.drop(role)
+    return games, first_rows
+
+
+def _with_blanks_last(table: Table, places: Floats, games: Ints) -> Floats:
+    """Beside others' places, a blank is someone who did not finish."""
+    rows = np.flatnonzero(
+        np.isnan(places) & (np.bincount(games, places > 0) > 0)[games] & ~table.bad
     )
+    if len(rows) and "place" in table.cells:
+        table.notice(f"has no place, so ties for last: {table.places(rows)}.")
+        places[rows] = _UNCLASSIFIED
+    return places
 
 
 def _groups(keys: list[Cells], within: Ints | None = None) -> tuple[Ints, Ints]:
     """Number the rows' distinct keys in order of first sight. Also give each one's first row."""
-    columns = [cells.spread(folded(cells.values).rank("dense").to_numpy()) for cells in keys]
+    columns = [cells.spread(cells.folded.rank("dense").to_numpy()) for cells in keys]
     frame = pl.DataFrame(
         {str(n): each for n, each in enumerate([*columns, *[within] * (within is not None)])}
     )
@@ -147,8 +206,7 @@ def _agree(column: Floats, groups: Ints, first_rows: Ints) -> Array:
 def _places(table: Table) -> Floats:
     if cells := table.cells.get("place"):
         places = numbers(cells.words.str.extract(_PLACE)).copy()
-        for kind, code in (("unclassified", _UNCLASSIFIED), ("absent", _ABSENT)):
-            places[cells.words.is_in(VOCABULARY["words"]["place"][kind]).to_numpy()] = code
+        places[cells.words.is_in(WORDS["place"]["unclassified"]).to_numpy()] = _UNCLASSIFIED
         if table.understood(
             "place", np.isnan(places) & ~cells.blank, "not a place such as 1, T2 or DNF"
         ):
@@ -174,14 +232,17 @@ def _scores(table: Table) -> Floats:
     if cells := table.cells.get("points"):
         scores = numbers(cells.words)
         wrong = ~cells.blank & ~((scores >= 0) & (scores <= MAX_SCORE))
-        if table.understood("points", wrong, f"not a number from 0 to {MAX_SCORE:,}"):
+        if "place" in table.cells and (wrong.any() or key(table.layout.name("points")) != "score"):
+            table.drop("points")  # Points for a place, or strokes against par, are no margin.
+        elif table.understood("points", wrong, f"not a number from 0 to {MAX_SCORE:,}"):
             return cells.spread(np.where(wrong, np.nan, scores))
     return np.full(len(table), np.nan)
 
 
 def _at_home(table: Table) -> Array:
     if cells := table.cells.get("at_home"):
+        cells = Cells(cells.values.str.replace(r"^\S+ (vs\.?|@) \S+$", "$1"), cells.codes)
         codes = cells.lookup(_AT_HOME)
-        if table.understood("at_home", codes == UNKNOWN, "not yes or no"):
+        if table.understood("at_home", codes == UNKNOWN, "not yes or no", optional=True):
             return cells.spread((codes != BLANK) & (codes == 1))
     return np.zeros(len(table), np.bool_)

@@ -1,5 +1,6 @@
 """A table's rows as games: all that can be told from one file alone."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,21 +10,29 @@ from rankwire.columns.times import BAD_TIME, NO_TIME
 from rankwire.errors import RankwireError
 from rankwire.league.contests import NO_CONTESTS, Contests
 from rankwire.league.events import Directive, Stamp, TeamEvent
-from rankwire.league.fields import FIELDS, NO_SEASON, STATUSES, VOID, Kind
+from rankwire.league.fields import FIELDS, NO_SEASON, SCHEDULED, STATUSES, VOID, Kind
+from rankwire.limits import MAX_NAME_BYTES
 from rankwire.readers.options import ReadOptions
-from rankwire.readers.report import Report, counted
+from rankwire.readers.report import Report, counted, listed, quoted
+from rankwire.readers.tables.both_ways import first_rows
 from rankwire.readers.tables.cells import Array, Cells
 from rankwire.readers.tables.dates import read_times
 from rankwire.readers.tables.entrants import gather_games
-from rankwire.readers.tables.header import key
+from rankwire.readers.tables.lineups import seat_players, split_matchups
 from rankwire.readers.tables.outcomes import read_outcomes
+from rankwire.readers.tables.rounds import order_by_round
 from rankwire.readers.tables.scores import numbers
+from rankwire.readers.tables.skipping import (
+    pick_rows,
+    skip_other_rows,
+    skip_placeholders,
+    translate_cells,
+)
 from rankwire.readers.tables.table import Table
 from rankwire.readers.tables.teams import unite
 from rankwire.readers.tables.venues import read_venues
-from rankwire.readers.tables.vocabulary import VOCABULARY, words
+from rankwire.readers.tables.vocabulary import VOCABULARY, key, words
 
-_NOBODY = VOCABULARY["words"]["nobody"]
 _NUMBER_ROLES = [
     each.name for each in FIELDS if each.kind == Kind.NUMBER and each.name in VOCABULARY["columns"]
 ]
@@ -55,22 +64,24 @@ class Listing:
 
 
 def read_listing(table: Table, options: ReadOptions) -> Listing:
-    _skip_other_rows(table)
-    if not len(table):
-        raise RankwireError("it has a header and no games.")
-    if "player" in table.cells:
-        table = gather_games(table)
+    table = _with_a_row_a_game(table, options)
     times = read_times(table, options.date_order)
-    outcomes = read_outcomes(table, unplayed_zeros=options.unplayed_zeros)
-    columns = {name: getattr(outcomes, name) for name in outcomes.__slots__}
-    if "id" in table.cells and table.cells["id"].blank.all():
-        table.drop("id")
-    if ids := table.cells.get("id"):  # pandas writes whole numbers so once one is blank.
-        table.cells["id"] = Cells(ids.values.str.replace(r"^([0-9]+)\.0$", "$1"), ids.codes)
-    for role in ("home", "away") if times is None else ("home", "away", "date"):
-        _require(table, role, outcomes.status)
+    backwards = times is not None and _is_backwards(times)
+    if "round" in table.cells:
+        order_by_round(table, times, backwards)
+    columns = read_outcomes(table, unplayed_zeros=options.unplayed_zeros).columns()
     if times is not None:
         columns["played_at"] = times
+        if table.cells["date"].blank.any():
+            undated = np.flatnonzero((times == NO_TIME) & (columns["status"] == SCHEDULED))
+            columns = {name: np.delete(column, undated) for name, column in columns.items()}
+            table.skip(undated, "as not yet played, and with no date")
+    _tidy_ids(table)
+    for role in ("home", "away") if times is None else ("home", "away", "date"):
+        _require(table, role, columns["status"])
+    if table.layout.traits.both_ways and not table.seating:
+        table.keep(kept := first_rows(table, columns))
+        columns = {name: column[kept] for name, column in columns.items()}
     for role in ("season", "revision", "sequence"):
         if role in table.cells and (column := _integers(table, role)) is not None:
             columns[role] = column
@@ -79,13 +90,55 @@ def read_listing(table: Table, options: ReadOptions) -> Listing:
             values = numbers(cells.words)
             table.reject_cells(role, np.isnan(values) & ~cells.blank, "not a number")
             columns[role] = cells.spread(values)
-    backwards = times is not None and _is_backwards(times)
     listing = Listing(table, columns, read_venues(table), _stages(table), backwards)
+    _notice_unused(table)
     if times is None:
         table.notice("no dates found, so games are rated in row order. See --column date=NAME.")
     if backwards:
         table.how.append("newest first")
     return listing
+
+
+def _with_a_row_a_game(table: Table, options: ReadOptions) -> Table:
+    """Return the table with only its games, and with `home` and `away` or a seating for each."""
+    if options.where:
+        pick_rows(table, options.where)
+    skip_other_rows(table)
+    translate_cells(table)
+    if "matchup" in table.cells:
+        split_matchups(table)
+    if len(table) and "home" in table.cells:
+        skip_placeholders(table)
+    if len(table) and "player" in table.cells:
+        table = gather_games(table)
+    if not len(table):
+        raise RankwireError("it has a header and no games.")
+    if not table.seating:
+        seat_players(table, options.partners)
+    return table
+
+
+def _tidy_ids(table: Table) -> None:
+    if ids := table.cells.get("id"):
+        if ids.blank.all():
+            table.drop("id")
+        elif ids.values.str.ends_with(".0").any():  # pandas writes numbers so beside a blank.
+            table.cells["id"] = Cells(ids.values.str.replace(r"^([0-9]+)\.0$", "$1"), ids.codes)
+
+
+def _notice_unused(table: Table) -> None:
+    """Name the columns that seem to bear on the result, and that were given no role."""
+    layout = table.layout
+    unused = [
+        name
+        for place, name in enumerate(layout.header)
+        if place not in layout.noticed and re.fullmatch(VOCABULARY["names"]["bearing"], key(name))
+    ]
+    if unused and not layout.known_as:
+        table.notice(
+            f"not used, though it may bear on the result: "
+            f"{listed(map(quoted, unused), len(unused))}. See --column ROLE=NAME."
+        )
 
 
 def summary(listing: Listing) -> str:
@@ -96,7 +149,11 @@ def summary(listing: Listing) -> str:
     games = counted(sum(counts), "game")
     if others != [f"{sum(counts):,} final"] and others:
         games += f" ({', '.join(others)})"
-    how = [games, ", ".join(table.how), str(table.layout) if table.layout.shown else ""]
+    how = [
+        games,
+        ", ".join(filter(None, [table.layout.known_as, *table.how])),
+        str(table.layout) if table.layout.shown else "",
+    ]
     return f"{table.source}: {'; '.join(filter(None, how))}."
 
 
@@ -106,52 +163,6 @@ def _require(table: Table, role: str, statuses: Array) -> None:
     if "id" in table.cells:  # That is all that a void needs.
         rows = rows[statuses[rows] != VOID]
     table.reject(rows, lambda _: f"{table.layout.name(role)} is blank")
-
-
-def _skip_other_rows(table: Table) -> None:
-    """Leave out empty rows, repeats of the header, lone cells such as "Playoffs", and byes."""
-    header = {key(name) for name in table.layout.header}
-    names = pl.Series([name.strip().lower() for name in table.layout.header if name]).implode()
-    suspect = np.zeros(len(table), np.bool_)
-    sides = ("player",) if "player" in table.cells else ("home", "away")
-    for side in sides:
-        values = table.cells[side].values
-        marked = (values == "") | values.str.contains("^:?-{3,}:?$")
-        marked |= values.str.to_lowercase().is_in(_NOBODY)
-        if table.layout.first_row:
-            marked |= values.str.to_lowercase().is_in(names)
-        suspect[table.cells[side].rows(marked.to_numpy())] = True
-    rows = np.flatnonzero(suspect)
-    if not len(rows):
-        return
-    found = {role: cells.take(rows) for role, cells in table.cells.items()}
-    keys = {role: np.array(list(map(key, cells.values)), object) for role, cells in found.items()}
-    filled = np.sum([found[role].spread(keys[role] != "") for role in found], 0, np.int8)
-    repeats, in_place = np.ones(len(rows), np.bool_), np.ones(len(rows), np.bool_)
-    for role, cells in found.items():
-        repeats &= cells.spread(np.array([each in header for each in keys[role]]))
-        in_place &= cells.spread(keys[role] == key(table.layout.name(role)))
-    if (moved := rows[repeats & ~in_place & (filled == len(found))]).size:
-        raise RankwireError(
-            f"{table.place(moved[0])} is a header with the columns in another order. "
-            "Put each part in a file of its own."
-        )
-    lone = filled == 1
-    if dates := found.get("date"):  # A date alone is a row cut short.
-        lone &= ~dates.spread(dates.values.str.contains(r"^[0-9][-0-9/.:TZ ]*$").to_numpy())
-    for cells in found.values():
-        lone |= cells.spread(cells.words.is_in(["total", "totals", "sum", "average"]).to_numpy())
-    for side in sides:
-        lone |= found[side].spread(np.isin(keys[side], _NOBODY))
-    if "id" not in found:  # A row of sums, whose label may be in any column.
-        nameless = np.all([found[side].spread(keys[side] == "") for side in sides], axis=0)
-        undated = found["date"].spread(found["date"].blank) if "date" in found else True
-        lone |= nameless & undated & (filled > 0)
-    if lone.any():
-        table.notice(f"skipped as a note, or for want of two teams: {table.places(rows[lone])}.")
-    kept = np.ones(len(table), np.bool_)
-    kept[rows[(filled == 0) | in_place | lone]] = False
-    table.keep(np.flatnonzero(kept))
 
 
 def _is_backwards(times: Array) -> bool:
@@ -172,7 +183,9 @@ def _integers(table: Table, role: str) -> Array | None:
         text = parts.field("1").fill_null(first_year)
         absent, reason = NO_SEASON, "not a season such as 2024 or 2024-25"
     values = text.cast(pl.Int64, strict=False)
-    if not table.understood(role, values.is_null().to_numpy() & ~cells.blank, reason):
+    if not table.understood(
+        role, values.is_null().to_numpy() & ~cells.blank, reason, optional=True
+    ):
         return None
     return cells.spread(values.fill_null(absent).to_numpy())
 
@@ -184,6 +197,10 @@ def _in_one_spelling(cells: Cells) -> Cells:
 
 def _stages(table: Table) -> Cells | None:
     if "stage" in table.cells or not (cells := table.cells.get("playoff")):
-        return _in_one_spelling(stages) if (stages := table.cells.get("stage")) else None
+        if not (stages := table.cells.get("stage")):
+            return None
+        is_long = stages.values.str.len_bytes() > MAX_NAME_BYTES
+        table.reject_cells("stage", is_long.to_numpy(), "which is too long", optional=True)
+        return _in_one_spelling(Cells(stages.values.set(is_long, ""), stages.codes))
     regular = cells.blank | (cells.lookup(words("flag", no=0)) == 0)
     return Cells(pl.Series(np.where(regular, "regular", "playoff")), cells.codes)

@@ -28,7 +28,14 @@ def notice_twins(listing: Listing, earlier: Array) -> None:
         (home[rows] == np.where(same_sides, *before))
         & (away[rows] == np.where(same_sides, *before[::-1]))
     ]
-    ids = table.cells.get("id")
+    ids, times = table.cells.get("id"), columns["played_at"]
+    # A rematch starts at another time, is in another round or, in chess, has the other colours.
+    is_timed = (times[rows] % DAY != 0) & (times[earlier[rows]] % DAY != 0)
+    rows = rows[~is_timed | (times[rows] == times[earlier[rows]]) | bool(ids)]
+    if table.layout.traits.colours:
+        rows = rows[columns["home"][rows] == columns["home"][earlier[rows]]]
+    if rounds := table.cells.get("round"):
+        rows = rows[rounds.codes[rows] == rounds.codes[earlier[rows]]]
     if ids:
         rows = rows[ids.codes[rows] != ids.codes[earlier[rows]]]
     if len(rows):

@@ -8,23 +8,8 @@ import polars as pl
 
 from rankwire.readers.report import Report, counted, listed, quoted
 from rankwire.readers.tables.cells import Array, Cells
-
-_TYPESET = {" ": "", "‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-", "–": "-", "—": "-"}
-
-
-def tidied(names: pl.Series) -> pl.Series:
-    """Names with single spaces, which `team_id` leaves as they are."""
-    names = names.str.replace_all(r"[\u200b\ufeff]", "").str.normalize("NFC")
-    return names.str.replace_all(r"[\s\x1c-\x1f]+", " ").str.strip_chars()
-
-
-def folded(names: pl.Series) -> pl.Series:
-    """The form in which names in tables are compared."""
-    names = tidied(names.str.normalize("NFKC")).str.replace(r"(.)\.$", "$1")
-    names = names.str.replace(r"^([0-9]+)\.0$", "$1")  # pandas writes ids so beside a blank.
-    names = names.str.replace_many(_TYPESET)
-    # Upper case first, so that ß meets SS.
-    return names.str.to_uppercase().str.to_lowercase()
+from rankwire.readers.tables.spelling import folded, tidied
+from rankwire.readers.tables.vocabulary import WORDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,3 +62,9 @@ def _respelt(teams: pl.DataFrame, known: pl.Series, report: Report) -> pl.Series
             "To show another spelling, send a team event with a name."
         )
     return teams.select(pl.when(differs).then("stored").otherwise("name")).to_series()
+
+
+def stand_ins(names: Cells) -> pl.Series:
+    """For each value, the word such as "bye" or "tba" that it is, or else ""."""
+    letters = names.values.str.to_lowercase().str.replace_all(r"\W", "")
+    return letters.set(~letters.is_in(WORDS["nobody"]), "")

@@ -3,10 +3,10 @@
 import numpy as np
 
 from rankwire.readers.tables.cells import BLANK, UNKNOWN, Array
-from rankwire.readers.tables.outcomes import opposite, read_flags
+from rankwire.readers.tables.scores import opposite
+from rankwire.readers.tables.statuses import read_flags
 from rankwire.readers.tables.table import Table
-from rankwire.readers.tables.teams import folded
-from rankwire.readers.tables.vocabulary import words
+from rankwire.readers.tables.vocabulary import key, words
 
 _AT_HOME, _AWAY, _NEUTRAL = range(3)
 _VENUE_WORDS = words("venue", home=_AT_HOME, away=_AWAY, neutral=_NEUTRAL)
@@ -17,10 +17,11 @@ def read_venues(table: Table) -> Array | None:
     venues = _by_word(table)
     if venues is None:
         venues = _by_host(table)
-    # The winner is not always at home, and in a vote nobody is.
-    if venues is None and (table.layout.winner_first or table.layout.are_votes):
+    # Neither the winner nor a row's own team is always at home, and in a vote nobody is.
+    traits = table.layout.traits
+    if venues is None and (table.layout.winner_first or traits.votes or traits.both_ways):
         venues = np.full(len(table), _NEUTRAL)
-    if (neutral := read_flags(table, "neutral")) is not None:
+    if (neutral := read_flags(table, "neutral", optional=True)) is not None:
         venues = np.where(neutral == 1, _NEUTRAL, _AT_HOME if venues is None else venues)
     return venues
 
@@ -44,14 +45,17 @@ def _by_word(table: Table) -> Array | None:
     if cells.blank.all():
         table.drop("venue")
         return None
-    codes = cells.lookup(_VENUE_WORDS)
-    if not table.understood("venue", codes == UNKNOWN, "not H, A, @ or N"):
+    is_flag = key(table.layout.name("venue")) == "ishome"
+    codes = cells.lookup(words("flag", yes=_AT_HOME, no=_AWAY) if is_flag else _VENUE_WORDS)
+    if not table.understood("venue", codes == UNKNOWN, "not H, A, @ or N", optional=True):
         return None
     if table.layout.seated:
         codes = np.where(codes == _AWAY, _AT_HOME, codes)
     # Beside @, a blank is at home. Beside H it is not known, and must not favour the winner.
     if table.layout.winner_first and (codes == _AT_HOME).any():
         codes = np.where(codes == BLANK, _NEUTRAL, codes)
+    if not table.layout.seated:
+        codes = np.where(codes == UNKNOWN, _NEUTRAL, codes)
     return cells.spread(np.maximum(codes, _AT_HOME))
 
 
@@ -59,7 +63,7 @@ def _by_host(table: Table) -> Array | None:
     if "host" not in table.cells:
         return None
     host, first, second = (
-        folded(table.cells[role].values).gather(table.cells[role].codes)
+        table.cells[role].folded.gather(table.cells[role].codes)
         for role in ("host", "home", "away")
     )
     hosted = [(host == team).to_numpy() for team in (first, second)]
