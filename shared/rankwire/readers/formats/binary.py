@@ -12,8 +12,8 @@ from rankwire.readers.formats.sources import check_size
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report, listed, quoted
 from rankwire.readers.tables.advice import UnclearColumnsError
-from rankwire.readers.tables.cells import Cells
-from rankwire.readers.tables.columns import HEAD_ROWS, find_layout
+from rankwire.readers.tables.cells import HEAD_ROWS, Cells
+from rankwire.readers.tables.columns import find_layout
 from rankwire.readers.tables.table import Table
 
 _NO_DATE = r"^1899-12-3[01] "

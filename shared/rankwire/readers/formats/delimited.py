@@ -12,8 +12,8 @@ from rankwire.errors import RankwireError
 from rankwire.readers.formats.quotes import with_standard_quotes
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report, quoted
-from rankwire.readers.tables.cells import Array, Cells, coded
-from rankwire.readers.tables.columns import HEAD_ROWS, find_layout
+from rankwire.readers.tables.cells import HEAD_ROWS, Array, Cells, coded
+from rankwire.readers.tables.columns import find_layout
 from rankwire.readers.tables.header import MAX_COLUMNS
 from rankwire.readers.tables.table import Table
 
@@ -50,11 +50,13 @@ def read_delimited(source: str, text: bytes, options: ReadOptions, report: Repor
     # The header is read as a row, so that a short first row does not set the table's width.
     top, skipped = max(layout.first_row - 1, 0), min(layout.first_row, 1)
     types: list[Any] = [pl.String] * (max(len(layout.header), *places.values()) + 1)
-    for place in places.values():
-        types[place] = coded()
+    for role, place in places.items():
+        types[place] = pl.String if role == "id" else coded()
     frame = _parse(rows.text, separator, types, sorted(set(places.values())), skip_lines=top)
     cells = {
-        role: Cells.of(frame[str(place)], own_codes=True).below(skipped)
+        role: Cells.of_ids(frame[str(place)].slice(skipped))
+        if role == "id" and types[place] == pl.String
+        else Cells.of(frame[str(place)]).below(skipped)
         for role, place in places.items()
     }
     table = Table(source, layout, cells, rows.lines[layout.first_row :], report)

@@ -17,7 +17,8 @@ from rankwire.readers.formats.events import Events, are_events, read_events
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report
 from rankwire.readers.tables.advice import UnclearColumnsError
-from rankwire.readers.tables.columns import HEAD_ROWS, find_layout
+from rankwire.readers.tables.cells import HEAD_ROWS
+from rankwire.readers.tables.columns import find_layout
 from rankwire.readers.tables.header import MAX_COLUMNS
 from rankwire.readers.tables.layout import Layout
 from rankwire.readers.tables.listing import Listing, read_listing

@@ -193,11 +193,11 @@ def _count(listing: Listing) -> None:
 
 def _count_undated(listings: Sequence[Listing], numbered: bool) -> None:
     """Count on through the files: nothing else tells one's meetings from the next one's."""
-    home, away = (np.concatenate([each.columns[n] for each in listings]) for n in ("home", "away"))
-    times = np.full(len(home), UNDATED)
+    times = np.broadcast_to(np.int64(UNDATED), sum(len(each.table) for each in listings))
     sequence, meeting = np.arange(len(times), dtype=np.int32), None
     if not numbered or any("id" in each.table.cells for each in listings):
-        _, meeting, _ = count_meetings(times, home, away)
+        sides = (np.concatenate([each.columns[n] for each in listings]) for n in ("home", "away"))
+        _, meeting, _ = count_meetings(times := times.copy(), *sides)
     start = 0
     for listing in listings:
         rows = slice(start, start + len(listing.table))

@@ -69,7 +69,7 @@ def _frame(table: Table, columns: dict[str, Array]) -> pl.DataFrame:
     days = columns["played_at"] // DAY if "played_at" in columns else 0
     frame = pl.DataFrame(
         {
-            "game": table.cells["id"].codes if "id" in table.cells else days,
+            "game": table.cells["id"].by_row() if "id" in table.cells else days,
             "team": home.folded.gather(home.codes),
             "opponent": away.folded.gather(away.codes),
             "scored": np.nan_to_num(scored, nan=-1),

@@ -1,6 +1,6 @@
 """A column of a table, held as its distinct cells."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rankwire.columns.blocks import in_blocks
+from rankwire.readers.tables.distinct import numbered
 from rankwire.readers.tables.spelling import folded
 from rankwire.readers.tables.vocabulary import BLANKS
 
@@ -19,12 +20,19 @@ BLANK, UNKNOWN = -1, -2
 LINEUPS = (list, tuple, set, frozenset, np.ndarray)
 """The types in which Python gives several players as one value."""
 
+HEAD_ROWS = 100
+"""So many rows are a fair sample of a table, and its header is looked for in them."""
+
+_OWN_CODES = "rankwire"
+_LONGEST_BLANK = max(map(len, BLANKS))
+_MANY = 10_000
+"""From about this many values on, it pays to look for the distinct ones first."""
 _PADDING = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\ufeff\x1a\0"
 
 
 def coded() -> pl.Categorical:
-    """A type that numbers one column's distinct cells from 0."""
-    return pl.Categorical(pl.Categories.random())
+    """A type that numbers one column's distinct cells from 0. Use it for that column only."""
+    return pl.Categorical(pl.Categories.random(namespace=_OWN_CODES))
 
 
 class Cells:
@@ -36,23 +44,39 @@ class Cells:
         self.codes = codes
 
     @classmethod
-    def of(cls, column: pl.Series, *, own_codes: bool = False) -> Self:
-        """`own_codes` says that a column of type `coded()` shares its numbering with no other."""
+    def of(cls, column: pl.Series) -> Self:
         if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
             column = pl.Series([None if cell is None else str(cell) for cell in column.to_list()])
         if column.dtype.is_numeric() or column.dtype.is_temporal():
+            if _are_words(column) and (found := numbered(column.to_physical().to_numpy())):
+                return cls(_trimmed(_as_text(column.gather(found[0]))), found[1])
             distinct = column.drop_nulls().unique()
             places = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
             codes = column.replace_strict(distinct, places, default=None, return_dtype=pl.UInt32)
             values = _as_text(distinct)
         else:
-            if not (own_codes and isinstance(column.dtype, pl.Categorical)):
-                column = column.cast(pl.String).cast(coded())
-            assert isinstance(column.dtype, pl.Categorical)
-            codes, values = column.to_physical(), column.dtype.categories.to_series()
+            kind = column.dtype
+            if not (isinstance(kind, pl.Categorical) and kind.categories.namespace() == _OWN_CODES):
+                column = column.cast(pl.String).cast(kind := coded())
+            codes, values = column.to_physical(), kind.categories.to_series()
         if codes.has_nulls():
             codes, values = codes.fill_null(len(values)), pl.concat([values, pl.Series([""])])
-        return cls(values.fill_null("").str.strip_chars(_PADDING), codes.to_numpy().view(np.int32))
+        return cls(_trimmed(values), _in_one_piece(codes))
+
+    @classmethod
+    def of_ids(cls, column: pl.Series) -> Self:
+        """As `of`, but where the first cells all differ, it does not look for any that repeat."""
+        is_plain = column.dtype == pl.String or column.dtype.is_integer()
+        if not is_plain or not column.head(HEAD_ROWS).is_unique().all():
+            return cls.of(column)
+        return cls(_trimmed(column.cast(pl.String)), np.arange(len(column), dtype=np.int32))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Cells"]) -> Self:
+        """The rows of each part in turn."""
+        starts = np.cumsum([0, *(len(part.values) for part in parts)]).tolist()
+        codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
+        return cls(pl.concat([part.values for part in parts]), np.concatenate(codes))
 
     def __getitem__(self, row: int) -> str:
         return str(self.values[int(self.codes[row])])
@@ -60,7 +84,7 @@ class Cells:
     @cached_property
     def words(self) -> pl.Series:
         """The values as they are compared with the vocabulary."""
-        return _narrowed(self.values).str.to_lowercase().str.replace_all(r"[_\s]+", " ")
+        return _words(self.values)
 
     @cached_property
     def folded(self) -> pl.Series:
@@ -69,12 +93,22 @@ class Cells:
 
     @cached_property
     def blank(self) -> Array:
-        return self.words.is_in(BLANKS).to_numpy()
+        if len(self.values) < _MANY:
+            return self.words.is_in(BLANKS).to_numpy()
+        blank = np.zeros(len(self.values), np.bool_)
+        short = (self.values.str.len_chars() <= _LONGEST_BLANK).arg_true()
+        blank[short] = _words(self.values.gather(short)).is_in(BLANKS)
+        return blank
 
     @cached_property
     def are_distinct(self) -> bool:
         """Whether every row has a value of its own."""
-        return len(self.values) >= len(self.codes) and self.by_row().n_unique() == len(self.codes)
+        if len(self.values) < len(self.codes):
+            return False
+        # Two values that share a hash are taken for one, which only costs a closer look.
+        hashes = self.spread(self.values.hash().to_numpy())
+        hashes.sort()
+        return bool((hashes[1:] != hashes[:-1]).all())
 
     def lookup(self, table: Mapping[str, int]) -> Array:
         """For each value its code in `table`, or BLANK, or UNKNOWN."""
@@ -96,7 +130,7 @@ class Cells:
         """Without the first `count` rows. A value that only they had becomes the next row's."""
         values, codes = self.values.clone(), self.codes[count:]
         for code in self.codes[:count].tolist():
-            if not (codes == code).any():
+            if code not in codes:
                 values[code] = values[int(codes[0])] if len(codes) else ""
         return Cells(values, codes)
 
@@ -108,6 +142,24 @@ class Cells:
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.values)) > 0
         return Cells(self.values.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
+
+
+def _are_words(column: pl.Series) -> bool:
+    return column.to_physical().dtype in (pl.Int64, pl.Float64) and not column.has_nulls()
+
+
+def _trimmed(values: pl.Series) -> pl.Series:
+    return values.fill_null("").str.strip_chars(_PADDING)
+
+
+def _in_one_piece(codes: pl.Series) -> Array:
+    """numpy joins the chunks in huge pages, which cost far less to fetch than polars' own."""
+    chunks = [chunk.to_numpy().view(np.int32) for chunk in codes.get_chunks()]
+    return chunks[0] if len(chunks) == 1 else np.concatenate(chunks)
+
+
+def _words(values: pl.Series) -> pl.Series:
+    return _narrowed(values).str.to_lowercase().str.replace_all(r"[_\s]+", " ")
 
 
 def _narrowed(values: pl.Series) -> pl.Series:
@@ -129,6 +181,12 @@ def _as_text(values: pl.Series) -> pl.Series:
 def series_of(values: list[Any]) -> pl.Series:
     """Python's values as a column. Lists stay as they are, and a mix of types becomes text."""
     if values and isinstance(values[0], str):
+        # Names that come from a table of teams, or from pandas, are a few objects many times over.
+        if len(values) >= _MANY and (found := numbered(np.fromiter(values, object, len(values)))):
+            firsts, codes = found
+            with suppress(TypeError):
+                distinct = pl.Series([values[row] for row in firsts.tolist()], dtype=pl.String)
+                return distinct.cast(coded()).gather(codes.view(np.uint32))
         with suppress(TypeError):  # Looking at each value's type first would double the time.
             return pl.Series(values, dtype=pl.String)
     kinds = set(map(type, values)) - {type(None)}

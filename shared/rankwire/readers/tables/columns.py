@@ -12,9 +12,6 @@ from rankwire.readers.tables.layout import ROLES, TEAM_ROLES, WHERE, Layout, Tra
 from rankwire.readers.tables.roles import layout_of
 from rankwire.readers.tables.vocabulary import KNOWN_LAYOUTS, key
 
-HEAD_ROWS = 100
-"""The header is looked for in this many rows."""
-
 _SYNONYMS = {
     "played_at": "date",
     "game_id": "id",

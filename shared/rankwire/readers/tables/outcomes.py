@@ -24,7 +24,6 @@ from rankwire.readers.tables.statuses import (
 )
 from rankwire.readers.tables.table import Table
 
-
 _NO_SCORE = f"not a number from 0 to {MAX_SCORE:,}"
 
 

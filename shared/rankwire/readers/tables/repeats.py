@@ -37,7 +37,8 @@ def notice_twins(listing: Listing, earlier: Array) -> None:
     if rounds := table.cells.get("round"):
         rows = rows[rounds.codes[rows] == rounds.codes[earlier[rows]]]
     if ids:
-        rows = rows[ids.codes[rows] != ids.codes[earlier[rows]]]
+        ours, theirs = (ids.values.gather(ids.codes[each]) for each in (rows, earlier[rows]))
+        rows = rows[(ours != theirs).to_numpy()]
     if len(rows):
         twins = (
             f"{table.unit}s {table.lines[earlier[row]]} and {table.lines[row]}"

@@ -30,9 +30,7 @@ class Seating:
     def of_lineups(cls, home: pl.Series, away: pl.Series) -> "Seating":
         """Each column holds names, or lists of names."""
         (home_sizes, homes), (away_sizes, aways) = _members(home), _members(away)
-        if homes.dtype != aways.dtype:
-            homes, aways = (Cells.of(each).by_row() for each in (homes, aways))
-        players = Cells.of(pl.concat([homes, aways]))
+        players = Cells.joined([Cells.of(homes), Cells.of(aways)])
         starts = starts_of(np.concatenate([home_sizes, away_sizes]))
         in_turn = np.arange(2 * len(home)).reshape(2, -1).T.reshape(-1)
         seats = players.codes[ranges(starts[in_turn], starts[in_turn + 1])]

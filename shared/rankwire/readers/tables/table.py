@@ -10,8 +10,8 @@ import polars.selectors as cs
 
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import EXAMPLES, Report, listed, quoted
-from rankwire.readers.tables.cells import Array, Cells
-from rankwire.readers.tables.columns import HEAD_ROWS, find_layout
+from rankwire.readers.tables.cells import HEAD_ROWS, Array, Cells
+from rankwire.readers.tables.columns import find_layout
 from rankwire.readers.tables.layout import Layout
 from rankwire.readers.tables.seating import Seating, holds_lineups
 
@@ -65,7 +65,7 @@ class Table:
             self.seat(seating)
         for role, column in columns.items():
             if role != "sides" and role not in self.cells:
-                self.cells[role] = Cells.of(column)
+                self.cells[role] = (Cells.of_ids if role == "id" else Cells.of)(column)
         self.reject(np.array(list(faults), np.int64), faults.__getitem__)
 
     def seat(self, seating: Seating) -> None:
