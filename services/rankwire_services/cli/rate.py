@@ -7,12 +7,15 @@ from typing import Annotated
 
 from typer import Option
 
+from rankwire.errors import RankwireError
 from rankwire_services.cli.inputs import Inputs, reads_files
 from rankwire_services.cli.options import (
     BeforeOption,
     Format,
     FormatOption,
     MethodOption,
+    PlotOption,
+    TeamsOption,
     TopOption,
 )
 
@@ -29,9 +32,13 @@ def rate(
     before: BeforeOption = None,
     form: FormatOption = Format.table,
     top: TopOption = 25,
+    plot: PlotOption = None,
+    teams_shown: TeamsOption = None,
     dry_run: DryRunOption = False,
 ) -> None:
     """Rank the teams in files of games, with no server."""
+    if teams_shown and not plot:
+        raise RankwireError("--team goes with --plot.")
     if dry_run:
         preview(inputs)
         return
@@ -41,10 +48,13 @@ def rate(
         from rankwire_services.cli.output import print_ranking
 
         time = None if before is None else parse_time(before)
-        ranking = unsorted(inputs.load(), method, time).sorted(
-            top if form == Format.table else None
-        )
+        league = inputs.load()
+        ranking = unsorted(league, method, time).sorted(top if form == Format.table else None)
         print_ranking(ranking.document(), form)
+    if plot:
+        from rankwire.forecasts.plots import plot_ratings
+
+        plot_ratings(league, teams_shown or (), plot, method, time)
 
 
 @contextmanager

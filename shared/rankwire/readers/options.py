@@ -19,10 +19,6 @@ class ReadOptions:
 
     A role of several columns, as a line-up is, takes a list of them, or their names joined by `+`.
     """
-    where: Mapping[str, object] = field(default_factory=dict)
-    """Read only the rows that have, in each of these columns, this value or one of this list."""
-    partners: str | None = None
-    """What stands between partners in one cell, such as `&`. "" keeps every name whole."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     encoding: str | None = None
     sheet: str | None = None
@@ -38,5 +34,9 @@ class ReadOptions:
     """Teams that the league has already. A name that differs only in case or spacing is theirs."""
     numbered: bool = False
     """Number games that have neither dates nor ids from 0, in place of ids from their teams."""
+    where: Mapping[str, object] = field(default_factory=dict)
+    """Read only the rows that have, in each of these columns, this value or one of this list."""
+    partners: str | None = None
+    """What stands between partners in one cell, such as `&`. "" keeps every name whole."""
     max_bytes: int = MAX_FILE_BYTES
     """How much a file may unpack to."""
