@@ -11,7 +11,7 @@ from random import Random
 
 import orjson
 
-from rankwire.methods.registry import METHODS
+from rankwire.methods.registry import METHODS, method_class
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
 from rankwire.wire.encoding import export
@@ -26,6 +26,10 @@ SEEDS = [
         4, "D", 7, 2.5, 0, result="away", revision=3, neutral=True, season=2024, stage="cup"
     ),
     feeds.game(5, "A", "D", played_at="2024-09-05T20:20:00.5-04:00", sequence=2, status="final"),
+    feeds.game(6, ["A", "Zoë"], ["B", 7], 8, 10.25, game_weight=2, note="😀"),
+    feeds.game(7, "C", ["A"], status="in_progress", fraction_played=0.5, type="game"),
+    feeds.contest(8, "C", (["A", "B"], 2), ("D", 2), played_at="2024-02-29 23:59:59"),
+    feeds.contest(9, "A", "B") | {"sides": [{"team": "A", "score": 3}, {"team": 7, "score": 0}]},
     feeds.void(2),
     feeds.team("A", name="Reds", aliases=["D", 7], season=2024, group="east", rating=1600),
     feeds.settings(
@@ -37,6 +41,7 @@ SEEDS = [
     )
     | {"preset": "ncaa-classic"},
     feeds.settings(massey={"home_advantage": True, "half_life_days": 1, "window": "all"}),
+    feeds.settings(methods=["skill"], stage_weights={"cup": 2}, low_score_wins=True),
     feeds.DELETE,
 ]
 VALUES = [
@@ -47,11 +52,17 @@ VALUES = [
 BYTES = [b'"', b"\\", b"\\ud800", b"\xff", b"[", b"]", b"{", b"}", b",", b"e999", b"9" * 30, b"\0"]
 
 
+def _any_key(random, value):
+    return random.choice(list(value)) if isinstance(value, dict) else random.randrange(len(value))
+
+
 def mutated_event(random):
     event = copy.deepcopy(random.choice(SEEDS))
     for _ in range(random.choice([0, 1, 1, 2])):
         inner = event
-        while isinstance(inner[key := random.choice(list(inner))], dict) and inner[key]:
+        while isinstance(inner[key := _any_key(random, inner)], dict | list) and inner[key]:
+            if random.random() < 0.2:
+                break
             inner = inner[key]
         inner[key] = copy.deepcopy(random.choice(VALUES))
     return event
@@ -82,6 +93,8 @@ def check(records):
         assert feeds.ratings(copied) == feeds.ratings(league)
         assert feeds.decoded(b"".join(export(league)).splitlines()).rejects == []
         for method in METHODS:
+            if not method_class(method)(league.settings.of(method)).supports(league.history):
+                continue
             assert all(math.isfinite(entry["rating"]) for entry in rank(league, method).entries())
 
 

@@ -7,6 +7,7 @@ left for librdkafka to judge.
 
 import gzip
 import io
+import struct
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -57,6 +58,7 @@ _CODEC_ERRORS = (
     EOFError,
     RuntimeError,
     KeyError,
+    struct.error,
     zlib.error,
     zstandard.ZstdError,
     cramjam.DecompressionError,
@@ -264,6 +266,8 @@ def _walk(data: Bytes, batches: Rows, passed: int, columns: Ints) -> bool:
         at = batch.start
         for number in range(batch.count):
             at, end = _sized(data, at)
+            if at >= len(data) or data[at] != 0:  # A record's attributes have no use as yet.
+                return False
             delay, at = _varint(data, at + 1)
             delta, at = _varint(data, at)
             key, key_end = _sized(data, at)
@@ -271,6 +275,8 @@ def _walk(data: Bytes, batches: Rows, passed: int, columns: Ints) -> bool:
             headers, at = _varint(data, value_end)
             has_ours = False
             while headers > 0 and at < end <= batch.end:
+                if _varint(data, at)[0] < 0:  # A header's name may not be null.
+                    return False
                 name, name_end = _sized(data, at)
                 headers, at = headers - 1, _sized(data, name_end)[1]
                 if at <= end and name_end - name >= len(_OUR_HEADERS):
