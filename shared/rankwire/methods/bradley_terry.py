@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from rankwire.columns.arrays import Bools, Floats, Numbers, kernel
 from rankwire.columns.names import ABSENT
+from rankwire.columns.times import format_time
 from rankwire.errors import ConvergenceError, UnsupportedError
 from rankwire.league.contests import Contests
 from rankwire.league.history import History
@@ -148,10 +149,11 @@ class BradleyTerry(Fitted):
         if history.contests.size and (plays["home"] == ABSENT).any():
             contests = history.contests.take(np.arange(start, len(history)))
             if contests.sides.max() > 2:
-                game = history.ledger.ids.texts[plays["game"][contests.sides.argmax()]]
+                # The game's id is not given, as it may hold the name of a hidden player.
+                time = format_time(plays["played_at"][contests.sides.argmax()])
                 raise UnsupportedError(
-                    f'Bradley-Terry does not take games of over two sides, and game "{game}" has '
-                    f"{contests.sides.max():,}. Use skill, elo or massey."
+                    f"Bradley-Terry does not take games of over two sides, and the game at {time} "
+                    f"has {contests.sides.max():,}. Use skill, elo or massey."
                 )
             teams, contests = with_nodes(contests, len(history.teams))
             return _Votes(
