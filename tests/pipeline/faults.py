@@ -24,7 +24,7 @@ SESSION_SECONDS = 2
 STEP_SECONDS = 2
 
 
-class Trial:
+class Deployment:
     """Two processors, two workers and a gateway, on three brokers and a pair of Redis servers."""
 
     def __init__(self, directory, seed):
@@ -143,20 +143,20 @@ class Trial:
 
 
 FAULTS = {
-    "kill a processor": lambda trial: trial.kill("processor"),
-    "kill a worker": lambda trial: trial.kill("worker"),
-    "kill the gateway": lambda trial: trial.kill("gateway"),
-    "freeze a processor": lambda trial: trial.freeze("processor"),
-    "freeze a worker": lambda trial: trial.freeze("worker"),
-    "add and remove a processor": Trial.rescale,
-    "restart Redis": lambda trial: trial.restart(trial.redis.primary),
-    "fail Redis over": Trial.fail_redis_over,
-    "kill a partition's leader": Trial.kill_a_leader,
-    "restart every broker": lambda trial: trial.restart(trial.kafka),
-    "step the brokers' clock back": Trial.step_the_clock_back,
-    "put Redis back to an older copy": Trial.roll_back_redis,
-    "add a partition": Trial.add_partition,
-    "wipe Redis": lambda trial: trial.stack.store.flushall(),
+    "kill a processor": lambda deployment: deployment.kill("processor"),
+    "kill a worker": lambda deployment: deployment.kill("worker"),
+    "kill the gateway": lambda deployment: deployment.kill("gateway"),
+    "freeze a processor": lambda deployment: deployment.freeze("processor"),
+    "freeze a worker": lambda deployment: deployment.freeze("worker"),
+    "add and remove a processor": Deployment.rescale,
+    "restart Redis": lambda deployment: deployment.restart(deployment.redis.primary),
+    "fail Redis over": Deployment.fail_redis_over,
+    "kill a partition's leader": Deployment.kill_a_leader,
+    "restart every broker": lambda deployment: deployment.restart(deployment.kafka),
+    "step the brokers' clock back": Deployment.step_the_clock_back,
+    "put Redis back to an older copy": Deployment.roll_back_redis,
+    "add a partition": Deployment.add_partition,
+    "wipe Redis": lambda deployment: deployment.stack.store.flushall(),
 }
 
 
@@ -169,12 +169,12 @@ def main():
     print(f"Logs are in {directory}, and are kept if a check fails.")
     series = Random(arguments.seed).choices(list(FAULTS), k=arguments.faults)
     seconds = []
-    with Trial(directory, arguments.seed) as trial:
+    with Deployment(directory, arguments.seed) as deployment:
         for number, fault in enumerate(series, 1):
             print(f"{number} {fault}", end="", flush=True)
-            seconds.append(trial.suffer(fault))
+            seconds.append(deployment.suffer(fault))
             print(f": right after {seconds[-1]:.1f} s", flush=True)
-        print(dict(Counter(series)), trial.witness.figures(), sep="\n")
+        print(dict(Counter(series)), deployment.witness.figures(), sep="\n")
     print(f"Right after a median of {statistics.median(seconds):.1f} s; at most {max(seconds):.1f}")
     shutil.rmtree(directory)
 
