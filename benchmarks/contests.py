@@ -1,7 +1,7 @@
 """Skill and Bradley-Terry beside openskill, trueskill and evalica: speed and accuracy."""
 
 import os
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 
 import numpy as np
@@ -119,20 +119,22 @@ def simulated_leagues(bench):
     their mean then plays random ones of them, until rated 400 above it. The median of 100 trials.
     Coverage: 200 players with a spread of 100, 200 or 300 points play 10 or 50 games each, as
     duels, five against five, or free-for-alls of eight. Strengths and ratings are taken from their
-    means.
+    means. Each league is rated at the defaults, and again with its true `initial_variance`.
     """
     import rankwire
 
     random = np.random.default_rng(bench.seed)
 
-    def play(strength, seats):
+    def play(strength, seats, settings=None):
         """`seats` is by game, side and player."""
         noise = random.gumbel(size=seats.shape[:2])
         places = np.argsort(np.argsort(-strength[seats].mean(axis=2) / ELO_POINTS - noise), axis=1)
         game, side, _ = np.indices(seats.shape)
         columns = {"game_id": game, "side": side, "player": seats, "place": places[game, side]}
         return rankwire.rate(
-            {name: each.reshape(-1) for name, each in columns.items()}, preset="ladder"
+            {name: each.reshape(-1) for name, each in columns.items()},
+            preset="ladder",
+            settings=settings,
         )
 
     def draw(games, sides, size):
@@ -155,21 +157,27 @@ def simulated_leagues(bench):
     yield figure("games to place a newcomer, by skill", skill, "games", at_most=elo / 2)
     yield figure("the same by Elo", elo, "games")
 
-    covered = []
-    for sides, size in ((2, 1), (2, 5), (8, 1)):
-        for spread, games in ((s, n) for s in (100, 200, 300) for n in (10, 50)):
-            strength = random.normal(0, spread, 200)
-            table = play(strength, draw(200 * games // (sides * size), sides, size)).to_polars()
-            truth, rating = strength[table["team"].cast(int).to_numpy()], table["rating"]
-            misses = (rating - rating.mean() - (truth - truth.mean())).abs()
-            covered.append(100 * (misses <= 1.96 * table["deviation"]).mean())
-    yield figure(
-        f"95% intervals' coverage, mean of {len(covered)} leagues",
-        np.mean(covered),
-        "%",
-        at_least=85,
+    def coverage(sides, size, spread, games, is_told):
+        strength = random.normal(0, spread, 200)
+        settings = {"skill.initial_variance": (spread / ELO_POINTS) ** 2} if is_told else None
+        seats = draw(200 * games // (sides * size), sides, size)
+        table = play(strength, seats, settings).to_polars()
+        truth, rating = strength[table["team"].cast(int).to_numpy()], table["rating"]
+        misses = (rating - rating.mean() - (truth - truth.mean())).abs()
+        return 100 * (misses <= 1.96 * table["deviation"]).mean()
+
+    leagues = list(product([(2, 1), (2, 5), (8, 1)], [100, 200, 300], [10, 50]))
+    covered, told = (
+        [coverage(*shape, spread, games, is_told) for shape, spread, games in leagues]
+        for is_told in (False, True)
     )
+    print(
+        *(f"    {league}: {share:.0f}%" for league, share in zip(leagues, covered, strict=True)),
+        sep="\n",
+    )
+    yield figure("95% intervals' coverage, mean of the leagues", np.mean(covered), "%", at_least=85)
     yield figure("the same, at the least", min(covered), "%", at_least=75)
+    yield figure("the least, given the true initial_variance", min(told), "%")
 
 
 @benchmark("skill-real", long=True)

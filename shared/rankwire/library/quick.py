@@ -18,7 +18,7 @@ from rankwire.methods.elo import Elo
 from rankwire.settings import resolve
 
 _NOTHING = np.empty(0)
-_BLOCK = 1 << 13
+_BLOCK = 1 << 15
 """So many plays stay in the processor's cache between being written and being folded."""
 _SPARE_IDS = 1 << 16
 """Integer ids index the ratings directly, if at most about this many of them go unused."""
