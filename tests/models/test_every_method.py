@@ -119,7 +119,7 @@ def test_a_race_is_rated_or_refused_with_a_reason(method):
     if league.now.method(method).supports(league.history):
         assert list(ratings(league, method)) == ["A", "B", "C"]
     else:
-        with pytest.raises(UnsupportedError, match="over two sides, and the game at .* has 3"):
+        with pytest.raises(UnsupportedError, match=r"over two sides, and the game at .* has 3"):
             rank(league, method)
 
 

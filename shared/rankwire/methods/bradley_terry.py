@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 from msgspec import Meta, Struct
 
-from rankwire.columns.arrays import Bools, Floats, Numbers, kernel
+from rankwire.columns.arrays import Bools, Floats, Ints, Numbers, Rows, kernel
 from rankwire.columns.names import ABSENT
 from rankwire.columns.times import format_time
 from rankwire.errors import ConvergenceError, UnsupportedError
@@ -143,8 +143,6 @@ class BradleyTerry(Fitted):
     def _votes(self, history: History, start: int) -> _Votes:
         plays, ridge = history.plays[start:], self.settings.ridge
         weights = self.weights(plays)
-        outcomes = plays["outcome"].astype(np.float64)
-        hosted = ~plays["neutral"]
         tolerance = ROUGH_TOLERANCE if self.rough else TOLERANCE
         if history.contests.size and (plays["home"] == ABSENT).any():
             contests = history.contests.take(np.arange(start, len(history)))
@@ -159,21 +157,18 @@ class BradleyTerry(Fitted):
             return _Votes(
                 teams,
                 weights,
-                outcomes,
-                hosted,
+                plays["outcome"].astype(np.float64),
+                ~plays["neutral"],
                 lambda w: Sides(plays, contests, w, ridge, tolerance),
             )
 
+        if 2 * len(history.teams) ** 2 < len(plays):  # Few teams and many games.
+            firsts, weights, outcomes = _pairings(plays, weights, len(history.teams))
+            plays = plays.take(firsts)
+        else:
+            outcomes = plays["outcome"].astype(np.float64)
         teams, home, away = edges(plays, len(history.teams))
-        nodes = len(teams)
-        if 2 * nodes**2 < len(plays):  # Few teams and many games: count each pairing once.
-            keys = 2 * (home.astype(np.int64) * nodes + away) + hosted
-            totals, won = np.bincount(keys, weights), np.bincount(keys, weights * outcomes)
-            keys = np.flatnonzero(totals)
-            home, away = (each.astype(np.uint32) for each in np.divmod(keys // 2, nodes))
-            weights = totals[keys].astype(np.float64)
-            outcomes = won[keys] / totals[keys]
-            hosted = keys % 2 == 1
+        nodes, hosted = len(teams), ~plays["neutral"]
         return _Votes(
             teams,
             weights,
@@ -245,6 +240,26 @@ def _standard_errors(fit: Fit) -> Floats:
         inverse = dense.inverse(normal)
     variances = 1 / diagonal if inverse is None else dense.centred_variances(inverse, fit.component)
     return np.sqrt(np.maximum(variances, 0))
+
+
+@kernel
+def _pairings(plays: Rows, weights: Floats, teams: int) -> tuple[Ints, Floats, Floats]:
+    """For each home team, away team and venue: its first play, its weight and its mean outcome."""
+    numbers, count = np.zeros(2 * teams * teams, np.int32), 0
+    firsts = np.empty(len(numbers), np.int64)
+    totals, outcomes = np.zeros(len(numbers)), np.zeros(len(numbers))
+    for place in range(len(plays)):
+        play = plays[place]
+        key = 2 * (play.home * teams + play.away) + play.neutral
+        if numbers[key] == 0:
+            firsts[count] = place
+            count += 1
+            numbers[key] = count
+        totals[numbers[key] - 1] += weights[place]
+        outcomes[numbers[key] - 1] += weights[place] * play.outcome
+    for number in range(count):
+        outcomes[number] /= totals[number]
+    return firsts[:count], totals[:count], outcomes[:count]
 
 
 @kernel

@@ -139,7 +139,7 @@ class Fitted(Forecasting):
 
     def weights(self, plays: Rows) -> Floats:
         """Each play's own weight, faded by its age."""
-        weights: Floats = np.ascontiguousarray(plays["weight"])
+        weights: Floats = plays["weight"]
         if self.settings.half_life_days and len(plays):
             times = plays["played_at"]
             weights = weights * np.exp2((times - times[-1]) / (self.settings.half_life_days * DAY))
