@@ -1,6 +1,7 @@
 """Tells the event loop when a shard may have committed."""
 
 import asyncio
+from collections.abc import Callable
 
 from rankwire_services.errors import OUTAGES
 from rankwire_services.runtime.context import Context
@@ -20,14 +21,16 @@ class Signal:
 
 
 class Commits:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, on_any: Callable[[], None]) -> None:
+        """`on_any` is called whichever shard it is."""
+        self._context, self._on_any = context, on_any
         self.shards = [Signal() for _ in range(context.config.shards)]
 
     def poll(self) -> None:
         """Fire every signal. Notices can be lost, so this is done on a timer."""
         for signal in self.shards:
             signal.fire()
+        self._on_any()
 
     def listen(self, loop: asyncio.AbstractEventLoop) -> None:
         """Pass Redis's notices to `loop`. Blocks until the process is stopping."""
@@ -38,6 +41,10 @@ class Commits:
                     if stopping.is_set():
                         return
                     if shard is not None and shard < len(self.shards):
-                        loop.call_soon_threadsafe(self.shards[shard].fire)
+                        loop.call_soon_threadsafe(self._fire, shard)
             except OUTAGES:
                 stopping.wait(_WAIT_SECONDS)
+
+    def _fire(self, shard: int) -> None:
+        self.shards[shard].fire()
+        self._on_any()

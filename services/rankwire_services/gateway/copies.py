@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -53,6 +54,12 @@ class _Made(Generic[T]):
         return time.monotonic() - self.current_at - REST * self.seconds
 
 
+class _Job(NamedTuple):
+    work: Callable[[], Any]
+    asked_at: float
+    outcome: Future[Any]
+
+
 @dataclass(frozen=True)
 class _Fitted:
     """Picks the fitted methods among some of those that `choose` picks."""
@@ -77,7 +84,9 @@ class Copy:
         self._doubted_at = 0.0
         self._replica = Replica(store, league)
         self._synced_at = 0.0
-        self._lock, self._past_lock = asyncio.Lock(), asyncio.Lock()
+        self._queued: list[_Job] = []
+        self._running: asyncio.Future[None] | None = None
+        self._past_lock = asyncio.Lock()
         self._sorting = asyncio.Lock()
         self._sorted: dict[str, _Made[ServedRanking]] = {}
         """Each method's last ranking that is ready to be served."""
@@ -98,7 +107,7 @@ class Copy:
 
     @property
     def held(self) -> bool:
-        return self._lock.locked()
+        return self._running is not None
 
     @property
     def large(self) -> bool:
@@ -111,19 +120,12 @@ class Copy:
 
     async def hold(self, work: Callable[[], T]) -> T:
         """Catch up with Redis, then call `work` on a thread while the league stands still."""
-        asked_at = self.used_at = time.monotonic()
-
-        def synced() -> T:
-            if self._synced_at < asked_at:  # Requests that queued together share one sync.
-                self._sync()
-            return work()
-
-        # A caller that is cancelled while it queues costs nothing. But a thread cannot be
-        # cancelled, so from here on the lock must outlast the caller.
-        await self._lock.acquire()
-        job = asyncio.ensure_future(asyncio.to_thread(synced))
-        job.add_done_callback(lambda _: self._lock.release())
-        return await asyncio.shield(job)
+        self.used_at = time.monotonic()
+        self._queued.append(job := _Job(work, self.used_at, Future()))
+        if not self.held:
+            self._start_jobs()
+        # A caller that is cancelled while it queues costs nothing.
+        return await asyncio.wrap_future(job.outcome)  # type: ignore[no-any-return]
 
     async def read(self, work: Callable[[], T], *, of_the_past: bool = False) -> T:
         """As `hold`, but raises NotFoundError or UnavailableError if there is no such league.
@@ -227,6 +229,23 @@ class Copy:
             elif not fresh and last.overdue_seconds < 0 and kept.follows(self.league):
                 return kept
         return self._current(self._latest, Forecaster, partial(Forecaster, self.league))
+
+    def _start_jobs(self, _finished: object = None) -> None:
+        """Hand all that is queued to one thread, so that a backlog makes each job cheaper."""
+        jobs, self._queued, self._running = self._queued, [], None
+        if jobs:
+            self._running = asyncio.get_running_loop().run_in_executor(None, self._run, jobs)
+            self._running.add_done_callback(self._start_jobs)
+
+    def _run(self, jobs: list[_Job]) -> None:
+        for work, asked_at, outcome in jobs:
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    if self._synced_at < asked_at:  # Requests that queued together share a sync.
+                        self._sync()
+                    outcome.set_result(work())
+                except Exception as error:
+                    outcome.set_exception(error)
 
     def _last_rankings(self, choose: Choose) -> list[_Made[ServedRanking]]:
         """One for each chosen method, or else none."""

@@ -5,7 +5,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any
 
@@ -19,7 +19,6 @@ from rankwire.answers.responses import Accepted, Rejection
 from rankwire.columns import json_text
 from rankwire.columns.arrays import Ints
 from rankwire.columns.lines import count_lines, filled_lines
-from rankwire.errors import UnavailableError
 from rankwire.league.events import INDEX_BITS, TeamEvent
 from rankwire.league.games import Batch
 from rankwire.limits import MAX_ELEMENTS, MAX_LISTED_REJECTS
@@ -34,7 +33,6 @@ from rankwire_services.runtime.context import Context
 from rankwire_services.tokens import OWNER, Grant
 
 MAX_BODY_BYTES = 16 << 20
-WAIT_SECONDS = 120
 
 _DOCUMENT = re.compile(rb"\s*(\[|\{[ \t\r]*\n)")
 
@@ -53,6 +51,8 @@ class Posted:
     """By league, the events that were sent."""
     forbidden: bool
     """Whether some event was rejected because the token may not send it."""
+    notices: int = -1
+    """The count of `Receipts.notices` before it was sent, if that is known."""
 
     def games(self) -> list[tuple[str, str]]:
         """Each game's league and id, once, in the order of the body."""
@@ -76,7 +76,9 @@ async def body_of(request: Request[Any, Any, Any]) -> bytes:
 
 async def send(gateway: Gateway, body: bytes, **options: Any) -> Posted:
     """As `post`, on one of the threads for the log."""
-    return await asyncio.wrap_future(gateway.senders.submit(post, gateway.context, body, **options))
+    notices = gateway.receipts.notices
+    sending = gateway.senders.submit(post, gateway.context, body, **options)
+    return replace(await asyncio.wrap_future(sending), notices=notices)
 
 
 def post(
@@ -151,28 +153,12 @@ def _reject_forbidden(decoded: Decoded, grant: Grant) -> bool:
 
 async def applied(gateway: Gateway, posted: Posted) -> Accepted:
     """Wait until the processor has applied a body. Raises UnavailableError if it does not."""
-    context, commits = gateway.context, gateway.commits
     accepted, rejected, repeats, stale = posted.answer.accepted, [*posted.answer.rejected], 0, 0
-    waiting, deadline = list(posted.records), time.monotonic() + WAIT_SECONDS
-    while waiting:
-        committed = commits.shards[waiting[-1][0]].next
-        receipts = await asyncio.to_thread(context.store.receipts, waiting)
-        for record, receipt in zip(waiting, receipts, strict=True):
-            if receipt:
-                places = posted.records[record]
-                rejected += [
-                    Rejection(int(places[at]), why) for at, why in receipt.rejected.items()
-                ]
-                accepted -= len(receipt.rejected)
-                repeats, stale = repeats + receipt.repeats, stale + receipt.stale
-        waiting = [record for record, found in zip(waiting, receipts, strict=True) if not found]
-        if waiting and (context.stopping.is_set() or time.monotonic() > deadline):
-            raise UnavailableError(
-                "The log holds the events, but no processor has applied them yet. "
-                "It is safe to send them again."
-            )
-        if not receipts[-1]:
-            await committed.wait()
+    for record, receipt in (await gateway.receipts.of(posted.records, posted.notices)).items():
+        places = posted.records[record]
+        rejected += [Rejection(int(places[at]), why) for at, why in receipt.rejected.items()]
+        accepted -= len(receipt.rejected)
+        repeats, stale = repeats + receipt.repeats, stale + receipt.stale
     for league, batch in posted.batches.items():
         if batch.directives:
             gateway.doubt(league)

@@ -16,6 +16,7 @@ from rankwire_services.errors import OUTAGES
 from rankwire_services.gateway.commits import Commits
 from rankwire_services.gateway.copies import Copy
 from rankwire_services.gateway.rankings import ServedRanking
+from rankwire_services.gateway.receipts import Receipts
 from rankwire_services.gateway.subscriptions import Channel
 from rankwire_services.runtime.context import Context
 
@@ -32,7 +33,8 @@ class Gateway:
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.commits = Commits(context)
+        self.receipts = Receipts(context)
+        self.commits = Commits(context, self.receipts.notice)
         self.senders = ThreadPoolExecutor(16, "gateway-log")
         """Threads for the log, apart from the rest, so that its outage holds up no read."""
         self.paged: TTLCache[Hashable, list[ServedRanking]] = TTLCache(
