@@ -1,5 +1,6 @@
 """Uploaded files, and what else the web page asks of the gateway."""
 
+import gzip
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,7 @@ def test_a_file_of_events_goes_to_the_league_in_the_path(league):
 def test_an_upload_is_limited_in_type_and_size(league):
     detail(league.http.post(f"{league.path}/import", files={"file": HEAD}), 415)
     assert "16 MB" in detail(upload(league, "preview", (b" " * 2**20 for _ in range(17))), 413)
+    assert "128 MB" in detail(upload(league, "preview", gzip.compress(b" " * 2**20) * 200), 400)
 
 
 def test_the_catalog_comes_from_the_registry(http):

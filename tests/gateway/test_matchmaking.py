@@ -213,7 +213,7 @@ def test_no_answer_names_a_hidden_player_and_the_export_keeps_them(league):
     ]
     for route in routes:
         assert not names_them(league.http.get(f"{league.path}/{route}").raise_for_status().text)
-    for route in ("teams/Malory", "teams/Ze", "games/malory-1"):
+    for route in ("teams/Malory", "teams/Ze", "games/malory-1", "rankings?method=bradley-terry"):
         assert not names_them(league.http.get(f"{league.path}/{route}").text), route
     for name in ("Mallory", "Zed", "smurf"):
         for route in ("teams/", "rankings?team=", "rankings?around=", "games?team="):

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import msgspec
 
@@ -19,21 +20,26 @@ from rankwire.wire import encoding
 _SAMPLE = 5
 
 
+class Upload(NamedTuple):
+    name: str
+    data: bytes
+    options: ReadOptions
+    lacking: str | None
+    """`void` or `keep`: what becomes of stored games that the file lacks."""
+
+
 def plan(
-    league: str,
-    export: Iterable[bytes],
-    name: str,
-    data: bytes,
-    options: ReadOptions,
-    lacking: str | None,
+    league: str, export: Iterable[bytes], season_start: str | None, upload: Upload
 ) -> tuple[FileReport, Iterator[bytes]]:
     """Say how the file is read, and give the bodies that would bring the league into line with it.
 
     It blocks. Raises RankwireError if none of the file can be read.
     """
+    name, data, options, lacking = upload
     mirror = Mirror(league, encoding.read_export(export, time.time()))
     # A Source is read from its bytes alone, so a name is never taken for a path or a URL.
     reading = read([Source(name, data)], replace(options, league=league, spellings=mirror.teams()))
+    reading.mind_seasons(season_start)
     report = _report(league, reading)
     try:
         changes = mirror.changes(reading, Policy(lacking == "void", lacking == "keep"))

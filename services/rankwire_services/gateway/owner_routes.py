@@ -19,6 +19,7 @@ from rankwire_services.gateway.access import expiry_of, needs_owner
 from rankwire_services.gateway.parameters import TheCopy, TheGateway, TheRequest, answer
 
 FILE_TYPE = "application/octet-stream"
+MAX_UNPACKED_BYTES = 128 << 20
 _Plan = tuple[FileReport, Iterator[bytes]]
 _ThePlan = NamedDependency[SkipValidation[_Plan]]
 
@@ -56,6 +57,13 @@ async def _plan(
     column: Annotated[
         list[str] | None, QueryParameter(description="As ROLE=NAME, such as home=Host. May repeat.")
     ] = None,
+    where: Annotated[
+        list[str] | None,
+        QueryParameter(description="As COLUMN=VALUE: only these rows. May repeat."),
+    ] = None,
+    partners: Annotated[
+        str | None, QueryParameter(max_length=16, description="Between partners in one cell.")
+    ] = None,
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None, QueryParameter(description="How to read 01/02/2024.")
     ] = None,
@@ -71,17 +79,25 @@ async def _plan(
 ) -> _Plan:
     if request.content_type[0].lower() != FILE_TYPE:  # Another site's form cannot send this one.
         raise ClientException(f"Content-Type must be {FILE_TYPE}.", status_code=415)
-    if not all("=" in each for each in column or ()):
-        raise ClientException("column is not valid: write it as ROLE=NAME, such as home=Host.")
-    data = await posting.body_of(request)
-    columns = {role.strip(): to.strip() for role, _, to in (c.partition("=") for c in column or ())}
+    columns = {role: names[-1] for role, names in _pairs("column", "ROLE=NAME", column).items()}
+    kept_rows, data = _pairs("where", "COLUMN=VALUE", where), await posting.body_of(request)
 
     def read(export: Iterator[bytes]) -> _Plan:
         from rankwire.readers import ReadOptions
         from rankwire_services.gateway import imports
 
-        options = ReadOptions(columns, date_order, encoding, sheet, unplayed_zeros=unplayed_zeros)
-        return imports.plan(copy.id, export, name, data, options, lacking)
+        options = ReadOptions(
+            columns=columns,
+            where=kept_rows,
+            partners=partners,
+            date_order=date_order,
+            encoding=encoding,
+            sheet=sheet,
+            unplayed_zeros=unplayed_zeros,
+            max_bytes=MAX_UNPACKED_BYTES,
+        )
+        upload = imports.Upload(name, data, options, lacking)
+        return imports.plan(copy.id, export, copy.league.settings.season_start, upload)
 
     async with gateway.reading_a_file:
         try:
@@ -89,6 +105,16 @@ async def _plan(
         except NotFoundError:
             export = iter(())
         return await asyncio.to_thread(read, export)
+
+
+def _pairs(parameter: str, form: str, given: list[str] | None) -> dict[str, list[str]]:
+    """Each name's values, from texts of the form NAME=VALUE."""
+    pairs: dict[str, list[str]] = {}
+    for name, equals, value in (each.partition("=") for each in given or ()):
+        if not equals:
+            raise ClientException(f"{parameter} is not valid: write it as {form}.")
+        pairs.setdefault(name.strip(), []).append(value.strip())
+    return pairs
 
 
 _takes_a_file = partial(
