@@ -8,10 +8,14 @@ import secrets
 import shutil
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+from urllib.parse import urlencode
 
 import aiohttp
 import httpx
 import numpy as np
+import orjson
 import polars as pl
 import uvloop
 
@@ -21,7 +25,7 @@ from benchmarks.pipeline import backlog, pipeline
 from benchmarks.rows import Row, figure
 from tests.servers import Embedded, Service
 
-RATE = 200
+RATE, READ_RATE = 200, 20
 WARM_UP_SECONDS = 3
 BODY_EVENTS = 20_000
 LEAGUE = "/v1/leagues/league-0"
@@ -87,6 +91,92 @@ def page(bench: Bench) -> Iterator[Row]:
     yield figure(f"median, of {total:,} players", np.median(waits), "ms")
     yield figure("p99", np.percentile(waits, 99), "ms", at_most=20)
     yield figure("time from one version served to the next", seconds / len(versions), "s")
+
+
+@benchmark("http-matchmaking")
+def matchmaking(bench: Bench) -> Iterator[Row]:
+    """A game's backend: 200 results a second, each answered with its rating changes.
+
+    The `ladder` preset, with a million players and 400,000 earlier games of five against five.
+    Beside the posts, each of the three reads is made 20 times a second. The clock starts when a
+    call is due, after three of each kind and 3 s of warm-up. Embedded is `rankwire up`; on Kafka,
+    each service is a process of its own.
+    """
+    players, seconds = bench.size(1_020_000, quick=100_000), bench.size(30, quick=8)
+    earlier, seconds = players * 2 // 5, seconds + WARM_UP_SECONDS
+    games = Feed.of_lineups(earlier + seconds * RATE, 1, players, bench.seed).games
+    history = [b'{"type":"league","league":"league-0","preset":"ladder"}']
+    history += _bodies(games[:earlier], BODY_EVENTS)
+    rng, reads = np.random.default_rng(bench.seed), seconds * READ_RATE
+    lobbies = games[:earlier].sample(reads, seed=bench.seed).select("home", "away").rows()
+
+    def query(route: str, **parameters: object) -> str:
+        return f"{LEAGUE}/{route}?{urlencode(parameters, doseq=True)}"
+
+    calls = {
+        "a post, to its reply with rating changes": _Calls(
+            _bodies(games[earlier:], 1), RATE, lambda got: len(got["games"][0]["ratings"]) == 20, 50
+        ),
+        "ten players' ratings": _Calls(
+            [query("rankings", team=home + away) for home, away in lobbies],
+            READ_RATE,
+            lambda got: len(got["rankings"]) == 10,
+            20,
+        ),
+        "a range of 100": _Calls(
+            [
+                query("rankings", min_rating=middle - 25, max_rating=middle + 25)
+                for middle in rng.uniform(1480, 1520, reads).tolist()
+            ],
+            READ_RATE,
+            lambda got: len(got["rankings"]) == 100,
+            20,
+        ),
+        "a five-against-five forecast, with a newcomer": _Calls(
+            [
+                query("forecast", home=home, away=[*away[1:], "new"], neutral=True, newcomers=True)
+                for home, away in lobbies
+            ],
+            READ_RATE,
+            lambda got: 0 < got["home_win"] < 1,
+            20,
+        ),
+    }
+
+    async def run(url: str) -> list[np.ndarray]:
+        # With a limit on connections, reads would wait in the client behind slow posts.
+        options = {"raise_for_status": True, "connector": aiohttp.TCPConnector(limit=0)}
+        async with aiohttp.ClientSession(url, **options) as session:
+            for each in calls.values():
+                await each.start(session)
+            return await asyncio.gather(*(each.waits(session) for each in calls.values()))
+
+    for where, start in (("embedded", _embedded), ("on Kafka", _on_kafka)):
+        with start(bench) as gateway, _client(gateway) as http:
+            _load(http, history)
+            measured = uvloop.run(run(gateway.url))
+        for (name, each), waits in zip(calls.items(), measured, strict=True):
+            yield figure(f"{where}, {name}, median", np.median(waits), "ms")
+            yield figure(f"{where}, {name}, p99", np.percentile(waits, 99), "ms", at_most=each.p99)
+
+
+@benchmark("http-season")
+def season(bench: Bench) -> Iterator[Row]:
+    """The standings, and 10,000 runs of the rest of the season, each just after a new result.
+
+    Embedded; 20 teams, with 190 games played and the rest of a double round robin to come.
+    """
+    games = Feed.clean(190 + bench.size(20, quick=5), leagues=1, teams=20, seed=bench.seed).games
+    waits: dict[str, list[float]] = {"standings": [], "simulation?round_robin=2": []}
+    with _embedded(bench) as gateway, _client(gateway) as http:
+        for body in [*_bodies(games[:190], BODY_EVENTS), *_bodies(games[190:], 1)]:
+            _load(http, [body])
+            for route, found in waits.items():
+                found.append(
+                    1e3 * http.get(f"{LEAGUE}/{route}").raise_for_status().elapsed.total_seconds()
+                )
+    for route, found in waits.items():
+        yield figure(route, found[1:], "ms")
 
 
 @benchmark("http-bulk")
@@ -160,6 +250,35 @@ async def _paced(call: Callable[..., Awaitable], items: Sequence, rate: int) -> 
         await asyncio.sleep(max(0, due - time.perf_counter()))
         calls.append(asyncio.create_task(timed(item, min(due, time.perf_counter()))))
     return await asyncio.gather(*calls)
+
+
+class _Calls(NamedTuple):
+    """One kind of call: bodies to post or paths to get, at `rate` a second."""
+
+    requests: Sequence[bytes | str]
+    rate: int
+    is_whole: Callable[[dict], bool]
+    p99: int
+    """The target, in milliseconds."""
+
+    async def call(self, session: aiohttp.ClientSession, request: bytes | str) -> None:
+        if isinstance(request, str):
+            sending = session.get(request)
+        else:
+            sending = session.post("/v1/events?wait=true&games=true", data=request, headers=LINES)
+        async with sending as response:
+            if not self.is_whole(orjson.loads(await response.read())):
+                raise Disagreement(f"The answer to {request!r} is not whole.")
+
+    async def start(self, session: aiohttp.ClientSession) -> None:
+        """A league's first read loads it, and its first late result rates it once more."""
+        for number in (1, 0, 2):
+            await self.call(session, self.requests[number])
+
+    async def waits(self, session: aiohttp.ClientSession) -> np.ndarray:
+        """In milliseconds, after the warm-up."""
+        times = await _paced(partial(self.call, session), self.requests[3:], self.rate)
+        return 1e3 * np.diff(times)[WARM_UP_SECONDS * self.rate :]
 
 
 async def _post(session: aiohttp.ClientSession, bodies: list[bytes]) -> list[tuple]:
