@@ -175,7 +175,7 @@ def run_batches(seed, count):
 
 def densest_records():
     """Those that write the most for their size, and are too large for any spare room."""
-    head, count = b'{"league":"","game_id":0', 400_000
+    head, count = b'{"league":"a","game_id":0', 400_000
     games = b"[" + b",".join([head + b"}"] * count) + b"]"
     players = head + b',"away":1,"home":[' + b"1," * count + b"1]}"
     sides = head + b',"sides":[' + b'{"team":1},' * (count // 5) + b'{"team":1}]}'
