@@ -13,7 +13,7 @@ import rankwire
 from benchmarks.harness import Bench, agree, benchmark
 from benchmarks.rows import Row, figure, speedup
 from benchmarks.samples import measure
-from rankwire.answers.simulation import Simulator, Trial
+from rankwire.answers.simulation import Sampling, Simulator
 from rankwire.forecasts.remainder import rating_errors
 from rankwire.forecasts.season import Scope, Season
 from tests.models import real_forecasts
@@ -57,7 +57,7 @@ def simulation(bench: Bench) -> Iterator[Row]:
     plain = partial(_plain_loop, *_plain_inputs(ratings), forecaster.scoring.deviation, runs)
 
     def ours() -> dict[str, list[float]]:
-        found = Simulator(league, Scope(), Trial(runs), forecaster).run()
+        found = Simulator(league, Scope(), Sampling(runs), forecaster).run()
         return {each.team: each.places for each in found.teams}
 
     samples = bench.race(

@@ -1,6 +1,8 @@
 """Multipliers, forecasts, backtests and tuning, on made-up leagues."""
 
 import math
+from collections import defaultdict
+from random import Random
 
 import numpy as np
 import pytest
@@ -13,8 +15,10 @@ from rankwire.errors import RankwireError
 from rankwire.forecasts import tuning
 from rankwire.forecasts.backtest import backtest
 from rankwire.forecasts.forecaster import Forecaster, recent_log_loss
+from rankwire.forecasts.form import Form
 from rankwire.forecasts.selection import Selection
 from rankwire.league.contests import NO_CONTESTS
+from rankwire.league.fields import NO_SEASON
 from rankwire.league.history import lineups_of
 from rankwire.settings import presets, resolve
 from tests.models.leagues import league_of, simulated
@@ -208,3 +212,37 @@ def test_every_preset_is_valid():
 def test_massey_learns_from_undated_games_too():
     columns = simulated(600) | {"day": np.zeros(600, int), "season": 1}
     assert backtest(league_of(**columns)).document()["models"]["massey"]["log_loss"] < 0.65
+
+
+def test_tuning_also_starts_from_the_presets_but_takes_only_what_it_may_vary():
+    league = league_of(**simulated(100) | {"season": NO_SEASON}, settings={"elo.initial": 1000})
+    elo = league.now.method("elo")
+    starts = [each.start for each in tuning._from_presets(elo, elo.searches(league.history))]
+    assert (20, 65, "nfl") in [(each.k, each.home_advantage, each.margin) for each in starts]
+    assert {(each.initial, each.regress, each.newcomer) for each in starts} == {(1000, 0, None)}
+
+
+def test_form_is_a_fading_sum_of_each_players_earlier_games():
+    dice = Random(2)
+    games = [(dice.sample("ABCDEF", 4), dice.choice([1, 2]), dice.randrange(9)) for _ in range(60)]
+    league = rankwire.rate([(four[:n], four[-n:], score, 4) for four, n, score in games])._league
+    elo, margins, expected = league.now.method("elo"), defaultdict(list), []
+    for four, size, score in games:
+        for players, margin in ((four[:size], score - 4), (four[-size:], 4 - score)):
+            sums = [sum(0.8**n * m for n, m in enumerate(margins[p][:16])) for p in players]
+            expected.append(np.mean(sums))
+            for player in players:
+                margins[player].insert(0, margin)
+    form = Form(league.history, 0, elo, elo.before_each(league.history, 0))
+    assert form.before_each[:, 0] == pytest.approx(expected)
+    assert form.sides(league.history.lineups(slice(40, 41)), 40) == pytest.approx(
+        form.before_each[80:82]
+    )
+
+
+def test_a_forecaster_is_current_until_a_play_changes():
+    ratings = rankwire.rate([("A", "B", 1, 0)])
+    forecaster = Forecaster(ratings._league)
+    ratings.add({"home": ["A"], "away": ["C"], "status": "scheduled"})
+    assert forecaster.is_current(ratings._league)
+    assert not forecaster.is_current(ratings.correct(0, home_score=2)._league)

@@ -86,18 +86,20 @@ def test_a_level_game_ends_as_a_draw_only_where_draws_stand():
 
 @pytest.mark.parametrize(("lead", "played"), [(0, 0.5), (1, 0.3), (-1, 0.8), (2, 0.5)])
 def test_the_true_chances_are_recovered_for_goals_and_for_points(lead, played):
-    rates = [1.4 * math.exp(sign / 20) * (1 - played) for sign in (1, -1)]
+    """Given the pre-game spread, which has an error of its own."""
+    goals, points = (league(kind).forecast(0, 1).spread for kind in ("goals", "points"))
+    rates = [(1.4 + sign * goals / 2) * (1 - played) for sign in (1, -1)]
     counts = [[math.exp(-r) * r**n / math.factorial(n) for n in range(15)] for r in rates]
     level = sum(counts[0][n] * counts[1][n + lead] for n in range(max(-lead, 0), 12))
     ahead = sum(counts[0][n] * sum(counts[1][: max(n + lead, 0)]) for n in range(15))
     assert figures(live("goals", 3 + lead, 3, played))[:2] == pytest.approx(
-        (ahead, level), abs=0.04
+        (ahead, level), abs=0.02
     )
 
-    standard = (5 * lead + (1 - played) - 0.5) / (12 * math.sqrt(1 - played))
+    standard = (5 * lead + points * (1 - played) - 0.5) / (12 * math.sqrt(1 - played))
     found = live("points", 50 + 5 * lead, 50, played)
-    assert found.home_win == pytest.approx((1 + math.erf(standard / 2**0.5)) / 2, abs=0.04)
-    assert found.spread == pytest.approx(5 * lead + (1 - played), abs=1.5)
+    assert found.home_win == pytest.approx((1 + math.erf(standard / 2**0.5)) / 2, abs=0.02)
+    assert found.spread == pytest.approx(5 * lead + points * (1 - played))
 
 
 def test_a_later_game_changes_no_earlier_live_chance():

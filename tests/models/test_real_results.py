@@ -7,6 +7,7 @@ import rankwire
 from rankwire.forecasts import tuning
 from rankwire.forecasts.calibration import log_losses
 from rankwire.forecasts.selection import Selection
+from tests.models import real_forecasts
 
 TOURNAMENT = {"stages": ["tournament"], "freeze": True}
 
@@ -14,6 +15,11 @@ TOURNAMENT = {"stages": ["tournament"], "freeze": True}
 @pytest.fixture(scope="module")
 def classic(data):
     return rankwire.rate(data / "ncaa_men", preset="ncaa-classic")
+
+
+@pytest.fixture(scope="module")
+def ncaa(data):
+    return rankwire.rate(data / "ncaa_men", preset="ncaa")
 
 
 @pytest.fixture(scope="module")
@@ -71,12 +77,13 @@ def test_the_blend_beats_fivethirtyeight_on_the_nfl(nfl, data):
     theirs = games.filter(pl.col("season") >= 2000).select("elo_prob1", "result1").to_numpy().T
     scores = nfl.backtest(start="2000-06-01")["models"]
     assert scores["elo"]["log_loss"] == pytest.approx(log_losses(*theirs).mean(), abs=1e-5)
-    assert scores["blend"]["log_loss"] < 0.6275
+    assert scores["blend"]["log_loss"] < 0.6271
+    plain = rankwire.rate(data / "nfl_538/nfl_games.csv.gz", preset="nfl")
+    assert plain.backtest(start="2000-06-01")["models"]["blend"]["log_loss"] <= 0.627
 
 
-def test_the_blend_beats_the_baseline_on_the_tournament(data):
-    ratings = rankwire.rate(data / "ncaa_men", preset="ncaa")
-    found = ratings.backtest(start="2014-01-01", before="2022-01-01", **TOURNAMENT)
+def test_the_blend_beats_the_baseline_on_the_tournament(ncaa):
+    found = ncaa.backtest(start="2014-01-01", before="2022-01-01", **TOURNAMENT)
     assert found["games"] == 440
     assert found["models"]["blend"]["log_loss"] <= 0.533
 
@@ -87,3 +94,25 @@ def test_the_blend_beats_the_baseline_on_internationals(data):
     assert (elo["Spain"], elo["Argentina"]) == pytest.approx((2224.18, 2204.53), abs=0.01)
     assert blend["log_loss"] <= 0.547
     assert blend["log_loss_3way"] <= 0.871
+
+
+def test_brackets_are_as_good_as_fivethirtyeights(ncaa, data):
+    losses = real_forecasts.tournaments(data, ncaa)
+    assert losses["rankwire"] <= losses["FiveThirtyEight"] == pytest.approx(0.2306, abs=1e-4)
+
+
+def test_live_chances_gain_on_the_pre_game_forecast(data):
+    """The last playoffs only. `python -m benchmarks --only forecast-accuracy` scores all ten."""
+    losses = real_forecasts.nfl_playoffs(data, since="2019")
+    assert losses["live"] < losses["pre-game"] - 0.1
+
+
+@pytest.mark.parametrize("played", [50, 190])
+def test_four_in_five_final_totals_are_within_their_intervals(data, played):
+    assert 0.75 <= real_forecasts.season_coverage(data, played) <= 0.87
+
+
+def test_the_standings_are_the_published_table(data):
+    table = real_forecasts.premier_league(data).standings(2011)["standings"]
+    ends = [(row["name"], row["points"], row["scored"] - row["conceded"]) for row in table]
+    assert (len(ends), *ends[:2]) == (20, ("Man City", 89, 64), ("Man United", 89, 56))

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rankwire.answers.simulation import Trial, simulator
+from rankwire.answers.simulation import Sampling, simulator
 from rankwire.errors import NotFoundError, RankwireError
 from rankwire.forecasts import remainder
 from rankwire.forecasts.season import Scope
@@ -261,7 +261,7 @@ def test_a_simulation_is_kept_for_its_version_only():
     ratings = league(season(6))
 
     def simulation():
-        return simulator(ratings._league, Scope(), Trial(100), ratings._forecaster).run()
+        return simulator(ratings._league, Scope(), Sampling(100), ratings._forecaster).run()
 
     first = simulation()
     assert simulation() is first

@@ -77,7 +77,7 @@ def simulate(
 ) -> None:
     """Play a season's open games many times, for each team's final points and place."""
     from rankwire.answers.shapes import Prospect
-    from rankwire.answers.simulation import Trial, simulator
+    from rankwire.answers.simulation import Sampling, simulator
     from rankwire.forecasts.forecaster import Forecaster
     from rankwire.forecasts.season import Scope
 
@@ -97,7 +97,7 @@ def simulate(
         } | {head: Share(sum(span)) for head, span in spans.items() if span}
 
     scope, league = Scope.of(season, stages or (), before), inputs.load()
-    found = simulator(league, scope, Trial(runs, seed, round_robin), partial(Forecaster, league))
+    found = simulator(league, scope, Sampling(runs, seed, round_robin), partial(Forecaster, league))
     document = _told(found.run())
     if form == Format.json:
         print_json(document)

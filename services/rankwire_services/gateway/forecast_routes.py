@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from rankwire.answers.matchups import find_lineups
 from rankwire.answers.responses import Matchup
 from rankwire.answers.shapes import Simulation, Standings
-from rankwire.answers.simulation import MAX_MEETINGS, MAX_SEED, Simulator, Trial, simulator
+from rankwire.answers.simulation import MAX_MEETINGS, MAX_SEED, Sampling, Simulator, simulator
 from rankwire.answers.standings import standings
 from rankwire.forecasts.forecaster import Forecaster
 from rankwire.forecasts.live import UnderWay
@@ -117,15 +117,15 @@ async def get_simulation(
     ] = None,
 ) -> Response[Simulation]:
     """Each team's final points and chance of each place, from playing the season's open games."""
-    scope, trial = (
+    scope, sampling = (
         Scope(season, tuple(stage or ()), time_of(before)),
-        Trial(runs, seed, round_robin),
+        Sampling(runs, seed, round_robin),
     )
 
     def prepare() -> tuple[Simulator, dict[str, Any]]:
         # A large league's shared forecaster may be old, and one seed must give one answer.
         forecaster = partial(Forecaster, copy.league) if copy.large else copy.forecaster
-        return simulator(copy.league, scope, trial, forecaster), copy.staleness
+        return simulator(copy.league, scope, sampling, forecaster), copy.staleness
 
     prepared, staleness = await copy.read(prepare, of_the_past=True)
     return await asyncio.to_thread(lambda: answer(replace(prepared.run(), **staleness)))

@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 
 from rankwire.answers.games import describe_games, describe_history
-from rankwire.answers.simulation import Trial, simulator
+from rankwire.answers.simulation import Sampling, simulator
 from rankwire.forecasts.forecaster import Forecaster
 from rankwire.forecasts.season import Scope
 from rankwire.league.fields import STATUSES
@@ -60,4 +60,4 @@ def _answers(league: League) -> Iterator[Callable[[], object]]:
         yield lambda method=method: rank(league, method).document()  # type: ignore[misc]
     yield partial(describe_games, league, np.arange(19), partial(Forecaster, league), ratings=True)
     yield partial(describe_history, league, league.team(2), 0, 1)
-    yield lambda: simulator(league, Scope(), Trial(runs=1), partial(Forecaster, league)).run()
+    yield lambda: simulator(league, Scope(), Sampling(runs=1), partial(Forecaster, league)).run()

@@ -30,7 +30,7 @@ _MOST_TOTALS = 20_000_000
 """Each team's points in each run are held for the percentiles."""
 
 
-class Trial(NamedTuple):
+class Sampling(NamedTuple):
     """How to simulate."""
 
     runs: int = 10_000
@@ -51,15 +51,19 @@ class Trial(NamedTuple):
 class Simulator:
     """It is built while the league stands still. `run` does not need the league."""
 
-    def __init__(self, league: League, scope: Scope, trial: Trial, forecaster: Forecaster) -> None:
+    def __init__(
+        self, league: League, scope: Scope, sampling: Sampling, forecaster: Forecaster
+    ) -> None:
         season = Season.of(league, scope, looking_ahead=True)
         _limit("teams", len(season.teams), MAX_TEAMS)
-        fixtures, missing = _completed(season, Fixtures.of(season, scope.before), trial.round_robin)
+        fixtures, missing = _completed(
+            season, Fixtures.of(season, scope.before), sampling.round_robin
+        )
         _limit("players in its open games", len(fixtures.contests.teams), MAX_SEATS)
         self._sizes = np.bincount(season.groups)[season.groups]
         steps = len(fixtures.contests.teams) + int(self._sizes.sum()) // 2 + 1
         most = min(_MOST_STEPS // steps, _MOST_TOTALS // max(len(season.teams), 1))
-        if trial.runs > most:
+        if sampling.runs > most:
             raise RankwireError(f"A season of this size takes at most {most:,} runs.")
 
         tallies = season.tallies()
@@ -75,8 +79,8 @@ class Simulator:
             league=league.id,
             version=league.version,
             season=season.season,
-            runs=int(trial.runs),
-            seed=int(trial.seed),
+            runs=int(sampling.runs),
+            seed=int(sampling.seed),
             open_games=fixtures.contests.size,
             missing_games=missing,
             notices=season.notices + _notices(season, fixtures, missing),
@@ -104,12 +108,14 @@ class Simulator:
 
 
 def simulator(
-    league: League, scope: Scope, trial: Trial, forecaster: Callable[[int | None], Forecaster]
+    league: League, scope: Scope, sampling: Sampling, forecaster: Callable[[int | None], Forecaster]
 ) -> Simulator:
     """`forecaster` takes `scope.before`. Raises RankwireError past a limit."""
-    trial.check()
+    sampling.check()
     return kept(
-        league, (scope, trial), lambda: Simulator(league, scope, trial, forecaster(scope.before))
+        league,
+        (scope, sampling),
+        lambda: Simulator(league, scope, sampling, forecaster(scope.before)),
     )
 
 

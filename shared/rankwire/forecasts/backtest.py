@@ -1,7 +1,8 @@
 """Walk forward through a league, and score each forecast against what then happened."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,11 +18,12 @@ from rankwire.forecasts.calibration import (
     own_curve,
     refits,
 )
+from rankwire.forecasts.form import Form
 from rankwire.forecasts.models import models_of
 from rankwire.forecasts.selection import EVERY_GAME, Selected, Selection, select
-from rankwire.forecasts.signals import EVERY_PAIR, Pairs, pairs_of, sample_from, signals_of
+from rankwire.forecasts.signals import EVERY_PAIR, FORM, Pairs, pairs_of, sample_from, signals_of
 from rankwire.league.fields import NO_SEASON
-from rankwire.league.history import History
+from rankwire.league.history import History, Lineups
 from rankwire.methods.protocols import Forecasting
 from rankwire.methods.registry import method_class
 from rankwire.ratings.league import League
@@ -94,6 +96,8 @@ class Scorer:
         # A calibration may be one step old, and reaches back from there.
         self._first = max(earliest - earliest // 200 - 1000 - HISTORY, 0)
         self._sample = sample_from(self.history, self._first)
+        self._starts = [] if games.frozen_at is None else np.unique(games.frozen_at).tolist()
+        self._last_form: tuple[Foresight, Floats, Floats] | None = None
         self._kept = None if most_pairs == EVERY_PAIR else list(self._new_pairs())
 
     def run(self, settings: Settings, *, only_blend: bool = False) -> Backtest:
@@ -113,17 +117,9 @@ class Scorer:
 
     def foresee(self, method: Forecasting, budget: float = np.inf) -> Foresight:
         """Take a method that has not yet been used through the history. See `before_each`."""
-        history = self.history
-        running = scored = method.before_each(history, self._first, budget)
-        if self._frozen_at is not None:
-            scored, starts = running.copy(), np.unique(self._frozen_at).tolist()
-            for start, outlook in zip(starts, method.outlooks(history, starts), strict=True):
-                places = self.places[self._frozen_at == start]
-                sides = ranges(history.first_sides(places), history.first_sides(places + 1))
-                scored[sides - history.first_sides(self._first)] = outlook.sides(
-                    history.lineups(places)
-                )
-        return Foresight(method, running, scored)
+        running = method.before_each(self.history, self._first, budget)
+        outlooks = (each.sides for each in method.outlooks(self.history, self._starts))
+        return Foresight(method, running, self._frozen(running, outlooks))
 
     def own_loss(self, seen: Foresight) -> float:
         """The log loss of a sequential method's own curve, which needs no calibration."""
@@ -136,11 +132,13 @@ class Scorer:
     def score(
         self, models: Sequence[Model], seen: Mapping[str, Foresight], pace: int = 1
     ) -> dict[str, Scored]:
-        """`seen` must have each of the models' methods. For `pace`, see `refits`."""
+        """`seen` has each of the models' methods. A blend comes last. For `pace`, see `refits`."""
         methods, count = [each.method for each in seen.values()], len(self.places)
-        past = signals_of(
-            self._sample, methods, {name: each.running for name, each in seen.items()}
-        )
+        running = {name: each.running for name, each in seen.items()}
+        frozen = {name: each.scored for name, each in seen.items()}
+        if method := models[-1].form_from:
+            running[FORM], frozen[FORM] = self._form(seen[method.name])
+        past = signals_of(self._sample, methods, running)
         fitted_at, curve_of = np.unique(self._calibrated_at(pace), return_inverse=True)
         ends = np.searchsorted(self._sample.game, fitted_at - self._first).tolist()
         curves = [[Calibration(model, past[:end]) for end in ends] for model in models]
@@ -151,7 +149,7 @@ class Scorer:
         )
         outcomes, has_draws = np.empty(count), False
         for pairs in self._kept or self._new_pairs():
-            signals = signals_of(pairs, methods, {name: each.scored for name, each in seen.items()})
+            signals = signals_of(pairs, methods, frozen)
             firsts = np.flatnonzero(np.diff(pairs.game, prepend=-1))
             games, has_draws = pairs.game[firsts], has_draws or bool((pairs.outcome == 0.5).any())
             outcomes[games] = pairs.outcome[firsts]
@@ -165,6 +163,25 @@ class Scorer:
             model.name: Scored(odds[n], outcomes, scores[n], has_draws)
             for n, model in enumerate(models)
         }
+
+    def _form(self, seen: Foresight) -> tuple[Floats, Floats]:
+        """As a Foresight's `running` and `scored`. A search asks for the same again and again."""
+        if not self._last_form or self._last_form[0] is not seen:
+            form = Form(self.history, self._first, seen.method, seen.running)
+            outlooks = (partial(form.sides, place=start) for start in self._starts)
+            self._last_form = seen, form.before_each, self._frozen(form.before_each, outlooks)
+        return self._last_form[1:]
+
+    def _frozen(self, running: Floats, outlooks: Iterable[Callable[[Lineups], Floats]]) -> Floats:
+        """Give each frozen game's sides the rows of the outlook from the place it is frozen at."""
+        if self._frozen_at is None:
+            return running
+        history, frozen = self.history, running.copy()
+        for start, outlook in zip(self._starts, outlooks, strict=True):
+            places = self.places[self._frozen_at == start]
+            sides = ranges(history.first_sides(places), history.first_sides(places + 1))
+            frozen[sides - history.first_sides(self._first)] = outlook(history.lineups(places))
+        return frozen
 
     def _new_pairs(self) -> Iterator[Pairs]:
         return pairs_of(self.history, self.places, self._first, self._most_pairs)

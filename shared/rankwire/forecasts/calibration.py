@@ -6,17 +6,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankwire.columns.arrays import Floats, Ints, Rows
-from rankwire.forecasts.signals import MOST_LOG_ODDS, trust_in
+from rankwire.columns.times import DAY
+from rankwire.forecasts.signals import MOST_LOG_ODDS, RECENT_LEAD, RECENT_MARGIN, trust_in
 from rankwire.methods.protocols import Forecasting, Sequential
 
 BLEND = "blend"
 ODDS = np.dtype([(name, "f8") for name in ("expected", "home_win", "draw", "away_win", "spread")])
 """`expected` is the home side's expected result, with a draw as 0.5."""
 
-HISTORY = 10_000
+HISTORY = 20_000
 """The latest pairs that a calibration is fitted on."""
 LEAST_HISTORY = 100
 """With fewer, the blend is the own curve of its first sequential method."""
+_HALF_LIFE_DAYS = 3650
+"""A sport changes, so a game this old counts as half of one."""
+_CLOSE = 0.5
+"""A win by this share of a typical margin counts as 0.88 of one, and a narrower win as less."""
+_LUCK = 0.25
+"""The log likelihood that one weight gains by chance: 0.5 on results, and less on margins."""
 _MOST_DRAWN = 0.999
 _MARGIN_SLOPE = 2.0
 """Before any game says otherwise, a lead of one typical margin is worth this in log odds."""
@@ -27,6 +34,12 @@ class Model(NamedTuple):
 
     name: str
     methods: Sequence[Forecasting]
+
+    @property
+    def form_from(self) -> Forecasting | None:
+        """The method whose leads a blend measures form against."""
+        sequential = (each for each in self.methods if isinstance(each, Sequential))
+        return next(sequential, None) if self.name == BLEND else None
 
 
 class _Feature(NamedTuple):
@@ -49,13 +62,16 @@ class Calibration:
             model.name if model.name != BLEND and model.methods[0].predicts_margin else None
         )
         self._unit = float(np.sqrt(np.mean(history["margin"] ** 2))) if len(history) else 0.0
+        self._lead_in_points = None
+        """The margin that goes with a lead of 1 by the method that form is measured against."""
+        if model.form_from:
+            leads = history[model.form_from.name]
+            self._lead_in_points = (leads * history["margin"]).sum() / ((leads**2).sum() + 1)
         features, self._weights, firmness = map(
             np.array, zip(*self._features(history), strict=True)
         )
         if len(history) >= LEAST_HISTORY and not self._is_own_curve:
-            self._weights = _logistic_regression(
-                features, history["outcome"], self._weights, firmness
-            )
+            self._weights = self._fit(history, features, firmness)
         elif not self._sequential and self._fitted[0].predicts_margin:
             self._weights *= len(history) / (
                 len(history) + 20
@@ -80,6 +96,27 @@ class Calibration:
             np.copyto(odds["spread"], signals[self._margin_from], where=is_known)
         return odds
 
+    def _fit(self, history: Rows, features: Floats, firmness: Floats) -> Floats:
+        """Margins say more than results, so they set the proportions. Results set the scale."""
+        ages, outcomes = history["played_at"][-1] - history["played_at"], history["outcome"]
+        counts = np.exp2(-ages / (_HALF_LIFE_DAYS * DAY))
+        clearness = np.tanh(np.abs(history["margin"]) / (_CLOSE * (self._unit or 1)))
+        softened = 0.5 + (outcomes - 0.5) * clearness
+        weights = _logistic_regression(features, softened, counts, self._weights, firmness / 2)
+        log_odds, one = np.einsum("i,ij", weights, features), np.ones(1)
+        weights *= _logistic_regression(log_odds[None], outcomes, counts, one, one)
+        if not self._sequential:
+            return weights
+        # Each weight gains something by chance alone. Where chance explains most of the gain, the
+        # blend stays near its first sequential method's own curve, so that noise costs little.
+        own, fitted = (
+            (log_losses(own_curve(np.einsum("i,ij", each, features)), outcomes) * counts).sum()
+            for each in (self._weights, weights)
+        )
+        by_chance = _LUCK * features.any(axis=1).sum()
+        doubt = (by_chance / (own - fitted)) ** 2 if own - fitted > by_chance else 1.0
+        return weights + doubt * (self._weights - weights)  # type: ignore[no-any-return]
+
     def _features(self, signals: Rows) -> Iterator[_Feature]:
         """The first sequential method starts with all the weight, or else the first fitted."""
         for method in self._fitted:
@@ -90,11 +127,16 @@ class Calibration:
             yield _Feature(lead - trusted, firmness=5)
             # A cap on margins understates a mismatch, which this makes up for.
             yield _Feature(trusted * np.minimum(np.abs(lead), 2), firmness=5)
+            # Games on neutral ground are often between groups of teams that seldom meet.
+            yield _Feature(trusted * (1 - signals["hosted"]), firmness=5)
         for method in self._sequential:
             lead = _bounded(signals[method.name])
             yield _Feature(lead, float(method is self._sequential[0]))
             for fitted in self._fitted[:1]:  # It counts for less once the fit can be trusted.
                 yield _Feature(signals[trust_in(fitted)] * lead)
+        if self._lead_in_points is not None:
+            surprise = signals[RECENT_MARGIN] - self._lead_in_points * signals[RECENT_LEAD]
+            yield _Feature(_bounded(surprise / (self._unit or 1)), firmness=50)
         if not self._is_own_curve:
             yield _Feature(signals["hosted"])
 
@@ -140,14 +182,15 @@ def _bounded(log_odds: Floats) -> Floats:
 
 
 def _logistic_regression(
-    features: Floats, outcomes: Floats, priors: Floats, firmness: Floats
+    features: Floats, outcomes: Floats, counts: Floats, priors: Floats, firmness: Floats
 ) -> Floats:
     """Newton's method. Far from the optimum its steps are cut short, or they could swing."""
     weights = np.zeros(len(priors))
     for _ in range(50):
         expected = expit(np.einsum("i,ij", weights, features))
-        slope = np.einsum("ij,j", features, outcomes - expected) + firmness * (priors - weights)
-        curvature = np.einsum("ij,kj", features * (expected * (1 - expected)), features)
+        slope = np.einsum("ij,j", features, counts * (outcomes - expected))
+        slope += firmness * (priors - weights)
+        curvature = np.einsum("ij,kj", features * (counts * expected * (1 - expected)), features)
         step = np.linalg.solve(curvature + np.diag(firmness), slope)
         size = np.abs(step).max()
         weights += step / max(size, 1)

@@ -11,9 +11,10 @@ from rankwire.columns.arrays import Floats, Rows
 from rankwire.columns.times import format_time
 from rankwire.errors import RankwireError
 from rankwire.forecasts.calibration import BLEND, HISTORY, Calibration, log_losses, own_curve
+from rankwire.forecasts.form import Form
 from rankwire.forecasts.live import SAMPLE, Scoring, UnderWay
 from rankwire.forecasts.models import models_of
-from rankwire.forecasts.signals import sample_from, signals_of, trust_in, unplayed
+from rankwire.forecasts.signals import FORM, sample_from, signals_of, trust_in, unplayed
 from rankwire.league.fields import NO_SEASON
 from rankwire.league.history import History, Lineups
 from rankwire.limits import MAX_PLAYERS
@@ -97,6 +98,10 @@ class Forecaster:
         strengths = {
             each.name: each.before_each(self.history, first, _BUDGET) for each in self._methods
         }
+        self._form = None
+        if method := models[-1].form_from:
+            self._form = Form(self.history, first, method, strengths[method.name])
+            strengths[FORM] = self._form.before_each
         pairs = sample_from(self.history, first)
         self.signals = signals_of(pairs, self._methods, strengths)
         """Those that the curves were fitted on."""
@@ -204,6 +209,8 @@ class Forecaster:
 
     def _signals(self, lineups: Lineups, outlooks: dict[str, Outlook]) -> Rows:
         strengths = {name: outlook.sides(lineups) for name, outlook in outlooks.items()}
+        if self._form:
+            strengths[FORM] = self._form.sides(lineups)
         return signals_of(
             unplayed(lineups.at_home[::2].astype(np.float64)), self._methods, strengths
         )

@@ -19,11 +19,11 @@ from rankwire.league.history import History, Lineups
 # after n games. docs/forecasts.md says how these were chosen.
 _UNKNOWN = 0.6
 """The error for a team that has never played."""
-_INFORMATION = 0.3
+_INFORMATION = 0.5
 """What one game tells of a team."""
 _DRIFT = 0.1
 """How far a team's strength moves while the season is played."""
-_HALF_LIFE_DAYS = 240
+_HALF_LIFE_DAYS = 365
 """A game this old counts as half of one."""
 _LOG_ODDS = 1.7
 """A logistic curve is closest to a normal one that is this many times as wide."""

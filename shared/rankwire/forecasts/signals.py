@@ -17,7 +17,8 @@ EVERY_PAIR = 2**62
 _PAIRS_AT_ONCE = 1 << 16
 
 Strengths = Mapping[str, Floats]
-"""By method, a row for each side, as `Outlook.sides` gives it."""
+"""By method, a row for each side, as `Outlook.sides` gives it. Under FORM, as Form does."""
+FORM, RECENT_MARGIN, RECENT_LEAD = "form", "recent margin", "recent lead"
 
 
 class Pairs(NamedTuple):
@@ -32,6 +33,7 @@ class Pairs(NamedTuple):
     hosted: Floats
     outcome: Floats
     margin: Floats
+    played_at: Ints
 
 
 def pairs_of(history: History, places: Ints, first: int, most: int) -> Iterator[Pairs]:
@@ -71,6 +73,7 @@ def pairs_of(history: History, places: Ints, first: int, most: int) -> Iterator[
             1.0 - plays["neutral"],
             outcome,
             margin,
+            plays["played_at"],
         )
 
 
@@ -83,20 +86,21 @@ def sample_from(history: History, first: int) -> Pairs:
 def unplayed(hosted: Floats) -> Pairs:
     """Games to come, whose sides stand in turn: home, away, home, away."""
     games, unknown = np.arange(len(hosted)), np.full(len(hosted), np.nan)
-    return Pairs(games, np.ones(len(games)), 2 * games, 2 * games + 1, hosted, unknown, unknown)
+    shares, times = np.ones(len(games)), np.zeros(len(games), np.int64)
+    return Pairs(games, shares, 2 * games, 2 * games + 1, hosted, unknown, unknown, times)
 
 
 def signals_of(pairs: Pairs, methods: Sequence[Forecasting], strengths: Strengths) -> Rows:
-    """For each pair: `hosted`, `outcome`, `margin`, and each method's lead with the trust in it."""
+    """For each pair: what is known of it, each method's lead with the trust in that, and form."""
+    known = ("hosted", "outcome", "margin", "played_at")
     own = [name for method in methods for name in (method.name, trust_in(method))]
-    signals = np.empty(
-        len(pairs.game), [(name, "f8") for name in ("hosted", "outcome", "margin", *own)]
-    )
-    signals["hosted"], signals["outcome"], signals["margin"] = (
-        pairs.hosted,
-        pairs.outcome,
-        pairs.margin,
-    )
+    columns = (*known, *own, RECENT_MARGIN, RECENT_LEAD)
+    signals = np.zeros(len(pairs.game), [(name, "f8") for name in columns])
+    for name in known:
+        signals[name] = getattr(pairs, name)
+    if FORM in strengths:
+        form = strengths[FORM].take(pairs.side, axis=0) - strengths[FORM].take(pairs.rival, axis=0)
+        signals[RECENT_MARGIN], signals[RECENT_LEAD] = form.T
     for method in methods:
         sides = (strengths[method.name].take(each, axis=0) for each in (pairs.side, pairs.rival))
         signals[method.name], signals[trust_in(method)] = method.compare(*sides)

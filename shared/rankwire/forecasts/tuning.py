@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from rankwire.errors import ConvergenceError, RankwireError
 from rankwire.forecasts.backtest import Foresight, Scorer
@@ -15,10 +15,10 @@ from rankwire.forecasts.calibration import BLEND, Model
 from rankwire.forecasts.models import models_of
 from rankwire.forecasts.selection import EVERY_GAME, Selection, select
 from rankwire.methods.kinds import FORECASTING
-from rankwire.methods.protocols import Forecasting, Sequential
+from rankwire.methods.protocols import Forecasting, Search, Sequential
 from rankwire.methods.registry import method_class, section_of
 from rankwire.ratings.league import League
-from rankwire.settings import Settings, resolve
+from rankwire.settings import Settings, presets, resolve
 
 OnTrial = Callable[[str, float], None]
 """Told after each trial which method is being searched, and the trial's log loss."""
@@ -32,6 +32,8 @@ _BUDGET, _PACE = 4_000_000, 3
 """While searching, methods and the calibration are refitted less often than in a backtest."""
 _LEAST_GAIN = 1e-5
 _MOST_PASSES = 6
+_PRESETS = 2
+"""The search also starts from this many presets: those that fit the league best as they are."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def tune(
     hold_out: float = 0.2,
     on_trial: OnTrial = lambda method, loss: None,
 ) -> Tuning:
-    """Tune each sequential method for its own curve, then each fitted one for the blend.
+    """Tune each sequential method for its own curve, then each fitted one for that and the blend's.
 
     The search does not see the last `hold_out` of the selected games.
     """
@@ -135,12 +137,33 @@ def _search(
         else:
             seen = {each.method.name: each for each in (*blended, tried)}
             blend = Model(BLEND, [each.method for each in seen.values()])
-            found = scorer.score([blend], seen, _PACE)[BLEND].means()["log_loss"]
+            # For the blend alone, a poor fit can win by chance, as the others make up for it.
+            scored = scorer.score([Model(given.name, [tried.method]), blend], seen, _PACE).values()
+            found = float(np.mean([each.means()["log_loss"] for each in scored]))
         on_trial(given.name, found)
         return found
 
-    ends = (_descend(start, ladders, loss) for start, ladders in given.searches(scorer.history))
+    searches = given.searches(scorer.history)
+    searches += sorted(_from_presets(given, searches), key=lambda each: loss(each.start))[:_PRESETS]
+    ends = (_descend(*search, loss) for search in searches)
     return foresee(min([given.settings, *ends], key=loss))
+
+
+def _from_presets(given: Forecasting, searches: Sequence[Search]) -> list[Search]:
+    """One for each preset that sets the method. Only what `searches` vary is taken from it."""
+    ladders = {name: rungs for search in searches for name, rungs in search.ladders.items()}
+    varied = [
+        name
+        for name, value in asdict(given.settings).items()
+        if name in ladders or any(getattr(each.start, name) != value for each in searches)
+    ]
+    sections = (
+        resolve(name).of(given.name)
+        for name, preset in presets().items()
+        if section_of(given.name) in preset.settings
+    )
+    starts = (replace(given.settings, **{n: getattr(each, n) for n in varied}) for each in sections)
+    return [Search(start, ladders) for start in dict.fromkeys(starts)]
 
 
 def _descend(settings: Any, ladders: Mapping[str, list[Any]], loss: Callable[[Any], float]) -> Any:

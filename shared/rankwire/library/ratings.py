@@ -15,7 +15,7 @@ import polars as pl
 
 from rankwire.answers.listing import Filter, find_games, list_games
 from rankwire.answers.matchups import find_lineups
-from rankwire.answers.simulation import Trial, simulator
+from rankwire.answers.simulation import Sampling, simulator
 from rankwire.answers.standings import standings
 from rankwire.columns.names import ABSENT
 from rankwire.columns.times import parse_time
@@ -271,8 +271,8 @@ class Ratings:
         Games from `before` on count as unplayed. `round_robin` adds games until each pair in a
         group meets so often. With no game to play, it gives a NoFixturesWarning.
         """
-        scope, trial = Scope.of(season, stages, before), Trial(runs, seed, round_robin)
-        found = simulator(self._league, scope, trial, self._forecaster).run()
+        scope, sampling = Scope.of(season, stages, before), Sampling(runs, seed, round_robin)
+        found = simulator(self._league, scope, sampling, self._forecaster).run()
         if not found.open_games:
             warnings.warn(" ".join(found.notices), NoFixturesWarning, stacklevel=2)
         document = dict(msgspec.to_builtins(found))
