@@ -55,6 +55,18 @@ def test_of_two_owners_only_the_first_to_commit_writes_anything(store, monkeypat
     )
 
 
+def test_a_huge_sorted_set_is_not_written_anew_for_a_small_share_of_it(store, monkeypatch):
+    monkeypatch.setattr(commits, "SCRIPT_MEMBERS", 10)
+    monkeypatch.setattr(commits, "_LARGE_SET", 100)
+    owned = OwnedLeague(League("x"))
+    write(store, owned, [game(n, f"h{n}", f"a{n}", day=1) for n in range(250)])
+    for changed, is_written_anew in ((20, False), (30, True)):
+        games = [game(1000 * changed + n, f"h{n}", f"a{n}", day=changed) for n in range(changed)]
+        commit = prepared(store, owned, games)
+        assert bool(commit._stagings) == is_written_anew and store.commit([commit]) == [True]
+        assert store.ratings("x") == ratings(owned.league)
+
+
 def test_a_commit_whose_reply_was_lost_may_be_sent_again(store, redis_server):
     call = prepared(store, OwnedLeague(League("x")), S).final_call()
     assert [redis_server.client().execute_command(*call) for _ in range(2)] == [1, 1]

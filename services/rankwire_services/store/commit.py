@@ -17,6 +17,8 @@ from rankwire_services.store.layout import Head, Receipt, ShardKeys
 # Redis serves nobody else while a script runs. These keep one to some tens of milliseconds.
 SCRIPT_MEMBERS = 10_000
 _SCRIPT_BYTES = 8 << 20
+_LARGE_SET = 100_000
+"""From this size on, writing a sorted set anew takes half a second or more."""
 _COMMAND_MEMBERS = 2_000  # Lua unpacks at most 8,000 values.
 _RECEIPT_SECONDS = 600
 
@@ -146,7 +148,10 @@ class Commit:
 
     def update_ratings(self, league: League, method: str, teams: Texts, ratings: Floats) -> None:
         """Write changed ratings. If there are too many, replace the whole sorted set."""
-        if self._final.members + len(ratings) <= SCRIPT_MEMBERS:
+        # Writing a huge set anew takes so long that the next batch would be too large as well, and
+        # so on for ever. For such a set, one longer script is the lesser evil.
+        most = SCRIPT_MEMBERS * np.clip(len(league.ledger.teams) / _LARGE_SET, 1, 10)
+        if self._final.members + len(ratings) <= most:
             self._final.rate(self.keys.ratings(league.id, method), teams, ratings)
         else:
             self.replace_ratings(league, method)

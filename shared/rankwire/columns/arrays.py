@@ -62,8 +62,9 @@ def with_room(array: NDArray[Any], used: int, needed: int) -> NDArray[Any]:
         expect_growth(array, used, needed)
         return array
     # Memory costs nothing until it is written, whereas each copy costs time, so take long steps.
-    step = min(array.nbytes * (1 if array.nbytes < 1 << 16 else 15), 1 << 30) // array.itemsize
-    larger = np.empty(max(needed, len(array)) + step, array.dtype)
+    size = needed * array.itemsize
+    step = min(size * (1 if size < 1 << 16 else 15), 1 << 30) // array.itemsize
+    larger = np.empty(needed + step, array.dtype)
     # As bytes, because numpy copies structured arrays a field at a time.
     larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
     return larger
