@@ -20,6 +20,7 @@ from rankwire.readers.formats.sources import Source
 from rankwire.wire.decoding import decode_at
 from rankwire.wire.encoding import encode
 from tests.readers import samples
+from tests.readers.test_layouts import LAYOUTS
 
 SLOW_SECONDS = 5
 PIECES = [
@@ -27,6 +28,7 @@ PIECES = [
     *b"""NaN inf -1 1e308 99999999999999999999 0000-00-00 9999-12-31 0001-01-01 01/02/03 31/12/99
     24:00 8pm +14:00 1/2-1/2 0-0 postponed void forfeit null true @ N date home away score result
     id season status time neutral winner loser revision sequence home_conference year total 45000
+    6-4 7-6(5) ret dq w/o bye tba & vs round player3 opponent penalties SF Red model_a
     \xff\xfe \xed\xa0\x80 \\ud800 \\u0000 [] {}""".split(),
     b"x" * 300,
     b"[" * 3000,
@@ -45,6 +47,7 @@ def seeds():
         "2,2024,2024-01-02,B,C,,scheduled,yes,,y,y,\n",
         "year,month,day,team1,team2,result,revision\n2024,1,2,A,B,1,1\n2024,1,3,B,A,0.5,2\n",
     ]  # fmt: skip
+    texts += [text for text, _ in LAYOUTS.values()]
     binary = [samples.written(frame.write_parquet), samples.written(frame.write_excel)]
     return [*map(str.encode, texts), *binary, samples.scoreboard(), samples.CSV.encode("utf-16")]
 

@@ -106,3 +106,23 @@ def games(found):
 
 def problems(reading):
     return "\n".join(map(str, reading.problems))
+
+
+def told(*contents, **options):
+    """Each game in the order of play, as a line such as `A+B 3-1 C+D`, `A > B` or `A ? B void`."""
+    found = [event for event in events_of(*contents, **options) if "game_id" in event]
+    found.sort(key=lambda event: (event["played_at"], event.get("sequence", 0)))
+    return list(map(_line, found))
+
+
+def _line(game):
+    def name(side):
+        return "+".join(side) if isinstance(side, list) else side
+
+    if sides := game.get("sides"):
+        sides = sorted(sides, key=lambda side: side.get("place", -side.get("score", 0)))
+        return " ".join(f"{name(s['team'])}:{s.get('place', s.get('score'))}" for s in sides)
+    score = f"{game['home_score']}-{game['away_score']}" if "home_score" in game else ""
+    result = {"home": ">", "away": "<", "draw": "=", None: ""}[game.get("result")]
+    words = [name(game["home"]), score + result or "?", name(game["away"]), game.get("status", "")]
+    return " ".join(words).strip()

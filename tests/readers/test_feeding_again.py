@@ -168,7 +168,8 @@ def test_a_scoreboard_sends_only_news_and_a_stale_reply_undoes_nothing():
     mirror = Mirror("x", [])
     replies = [
         (live(60, "00"), "new"),
-        (live(120, "00"), "unchanged"),
+        (live(60, "00"), "unchanged"),
+        (live(120, "00"), "updated"),
         (live(180, "10"), "updated"),
         (live(120, "00"), "stale"),
         (scoreboard(scores="21"), "updated"),
@@ -178,3 +179,34 @@ def test_a_scoreboard_sends_only_news_and_a_stale_reply_undoes_nothing():
     ]
     assert [feed(mirror, reply) for reply, _ in replies] == [{kind: 1} for _, kind in replies]
     assert not mirror.changes(reading_of(scoreboard()), Policy()).directives
+
+
+# Each file, and the options under which it is read as the first release read it.
+READ_OTHERWISE = [
+    ("date,home,away,score\n2024-03-01,A & B,C & D,1-0", {"partners": ""}),
+    ("home,away,score\nA/B,C/D,1-0", {"partners": ""}),
+    ("date,p1,p2,p3,score1,score2,score3\n2024-03-01,A,B,C,1,2,3", {"columns": {"others": ""}}),
+    ("data,home,away,score\n2024-03-01,A,B,1-0\n2024-03-02,B,C,0-0", {"columns": {"date": ""}}),
+    ("data,p1,p2,p3,p4,score\n2024-03-01,A,B,C,D,1-0", {"columns": {"date": "", "others": ""}}),
+]
+
+
+@pytest.mark.parametrize(("text", "options"), READ_OTHERWISE)
+def test_a_file_that_is_now_read_otherwise_never_counts_twice(text, options):
+    def fed(**choices):
+        return feed(Mirror("x", reading_of(text, **options).batches), text, **choices)
+
+    for choices in ({}, {"replacing": True, "own_only": True}):
+        with pytest.raises(ConflictError, match=r"(?s)count twice.*--replace"):
+            fed(**choices)
+    assert fed(replacing=True) == dict.fromkeys(("new", "voided"), text.count("\n"))
+
+
+def test_doubles_on_a_day_of_singles_are_added_when_the_players_differ(mirror):
+    assert feed(mirror, HEADER + "2024-03-01,A & X,Y & Z,1-0") == {"new": 1}
+
+
+def test_rounds_put_in_order_are_corrections():
+    text = "date,round,winner,loser\n2024-03-01,F,B,A\n2024-03-01,RR,A,B\n2024-03-01,RR,A,C"
+    mirror = Mirror("x", reading_of(text, columns={"round": ""}).batches)
+    assert feed(mirror, text) == {"updated": 3}

@@ -80,9 +80,9 @@ def _unwrapped(members: Mapping[str, msgspec.Raw], text: bytes, depth: int = 0) 
     }
     if not lists:
         objects = [bytes(each) for each in members.values() if bytes(each).startswith(b"{")]
-        if len(objects) == 1 == len(members) and depth < _DEEPEST:
+        if len(objects) == 1 and (depth or len(members) == 1) and depth < _DEEPEST:
             inner = msgspec.json.decode(objects[0], type=dict[str, msgspec.Raw])
-            return _unwrapped(inner, objects[0], depth + 1)
+            return _unwrapped(inner, text, depth + 1)
         # Objects that are all there is, under their ids.
         return objects if len(objects) == len(members) and _are_ids(members) else [text]
     named = [lists[name] for name in _LISTS if name in lists]

@@ -67,12 +67,12 @@ def refusal(header: Header, chosen: Chosen, *, titled: bool) -> UnclearColumnsEr
         "--column home=NAME --column away=NAME, or winner=NAME and loser=NAME, "
         "or by number if there is no header."
     )
-    places = [[place] for place in _likely_teams(header)]
+    places = _likely_teams(header)
     return UnclearColumnsError(message, _guess(header, chosen, places, may_be_winner=True))
 
 
-def _likely_teams(header: Header) -> tuple[int, ...]:
-    """The two columns of names that share the most, though never on one row."""
+def _likely_teams(header: Header) -> list[list[int]]:
+    """Each side's columns: those that hold the same names, though never on one row."""
     named = [
         place
         for place in range(min(len(header.names), _MOST_COLUMNS))
@@ -80,12 +80,19 @@ def _likely_teams(header: Header) -> tuple[int, ...]:
     ]
     cells = {place: set(header.cells(place)) for place in named}
 
-    def are_rivals(places: tuple[int, int]) -> bool:
-        rows = (row for row in header.below if len(row) > places[1])
-        return not any(row[places[0]] == row[places[1]] != "" for row in rows)
+    def are_rivals(first: int, second: int) -> bool:
+        rows = ((row[first], row[second]) for row in header.below if len(row) > second)
+        return not any(ours == theirs != "" or bool(ours) != bool(theirs) for ours, theirs in rows)
 
-    rivals = filter(are_rivals, combinations(named, 2))
-    return max(rivals, key=lambda two: len(cells[two[0]] & cells[two[1]]), default=())
+    rivals = [two for two in combinations(named, 2) if are_rivals(*two)]
+    sharing = sorted({at for two in rivals if cells[two[0]] & cells[two[1]] for at in two})
+    if len(sharing) == 4 and sharing[-1] - sharing[0] < 6:
+        return [sharing[:2], sharing[2:]]
+    if len(sharing) > 2:
+        return []
+    # A few rows may repeat no name.
+    rivals.sort(key=lambda two: two[1] - two[0])
+    return [[at] for at in sharing or (rivals[0] if rivals else ())]
 
 
 def _guess(

@@ -87,6 +87,11 @@ class Cells:
         return _words(self.values)
 
     @cached_property
+    def numbers(self) -> Array:
+        """NaN for each value that is not a number. Do not change it."""
+        return numbers(self.words)
+
+    @cached_property
     def folded(self) -> pl.Series:
         """The values as names are compared."""
         return folded(self.values)
@@ -142,6 +147,13 @@ class Cells:
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.values)) > 0
         return Cells(self.values.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
+
+
+def numbers(text: pl.Series) -> Array:
+    """NaN for what is not a number. 1,500 is not: it may be either of two."""
+    text = text.str.replace(r"^(?:1/2|½)$", "0.5").str.replace("½$", ".5").str.strip_prefix("'")
+    text = text.str.replace(r"^([0-9]+),([0-9]{1,2})$", "$1.$2")
+    return text.cast(pl.Float64, strict=False).fill_null(np.nan).to_numpy()
 
 
 def _are_words(column: pl.Series) -> bool:

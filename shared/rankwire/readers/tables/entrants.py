@@ -12,9 +12,9 @@ from rankwire.league.contests import Contests
 from rankwire.league.fields import DRAW
 from rankwire.limits import MAX_SCORE
 from rankwire.readers.report import counted
-from rankwire.readers.tables.cells import BLANK, UNKNOWN, Array, Cells
+from rankwire.readers.tables.cells import BLANK, UNKNOWN, Array, Cells, numbers
 from rankwire.readers.tables.layout import ENTRANT_ROLES, several
-from rankwire.readers.tables.scores import numbers, results_of
+from rankwire.readers.tables.scores import results_of
 from rankwire.readers.tables.seating import Seating
 from rankwire.readers.tables.table import Table
 from rankwire.readers.tables.teams import stand_ins
@@ -67,6 +67,8 @@ def gather_games(table: Table) -> Table:
         _with_last_places(places[side_rows], side_games),
         scores[side_rows],
     )
+    if "own_result" in table.cells:
+        _rank_losers_by_score(contests, side_games)
     is_hosted = np.bincount(side_games, at_home[side_rows]) == 1
     if crowded := int((is_hosted & (contests.sides > 2)).sum()):
         table.notice(
@@ -89,6 +91,16 @@ def gather_games(table: Table) -> Table:
     gathered.bad = np.bincount(games, table.bad) > 0
     gathered.how.append(f"{counted(len(table), 'row')} of players")
     return gathered
+
+
+def _rank_losers_by_score(contests: Contests, games: Ints) -> None:
+    """Where the scores alone give the same winners, they also put the others in order."""
+    best = np.full(contests.size, -np.inf)
+    np.fmax.at(best, games, contests.scores)
+    differs = ((contests.scores == best[games]) != (contests.places == 1)) | np.isnan(
+        contests.scores
+    )
+    contests.places[((np.bincount(games, differs) == 0) & (contests.sides > 2))[games]] = np.nan
 
 
 def _refuse_mixed_games(table: Table, contests: Contests) -> None:
@@ -156,13 +168,13 @@ def _games(table: Table) -> tuple[Ints, Ints]:
 
 
 def _with_blanks_last(table: Table, places: Floats, games: Ints) -> Floats:
-    """Beside others' places, a blank is someone who did not finish."""
+    """Beside others' places, a blank is someone who did not finish, or did not win."""
     rows = np.flatnonzero(
         np.isnan(places) & (np.bincount(games, places > 0) > 0)[games] & ~table.bad
     )
     if len(rows) and "place" in table.cells:
         table.notice(f"has no place, so ties for last: {table.places(rows)}.")
-        places[rows] = _UNCLASSIFIED
+    places[rows] = _UNCLASSIFIED
     return places
 
 
@@ -213,6 +225,11 @@ def _places(table: Table) -> Floats:
             table.cells.pop("own_result", None)
             return cells.spread(places)
     if cells := table.cells.get("own_result"):
+        players = table.cells["player"]
+        if (cells.folded.is_in(players.folded.implode()).to_numpy() | cells.blank).all():
+            # Each row names the game's winner.
+            has_won = players.folded.gather(players.codes) == cells.folded.gather(cells.codes)
+            return np.where(cells.spread(cells.blank), np.nan, 2.0 - has_won.to_numpy())
         codes = cells.lookup(_RESULT_PLACES)
         if table.understood(
             "own_result", codes == UNKNOWN, "not a result such as W, D, L or 1, 0.5, 0"
@@ -230,7 +247,7 @@ def _with_last_places(places: Floats, games: Ints) -> Floats:
 
 def _scores(table: Table) -> Floats:
     if cells := table.cells.get("points"):
-        scores = numbers(cells.words)
+        scores = cells.numbers
         wrong = ~cells.blank & ~((scores >= 0) & (scores <= MAX_SCORE))
         if "place" in table.cells and (wrong.any() or key(table.layout.name("points")) != "score"):
             table.drop("points")  # Points for a place, or strokes against par, are no margin.

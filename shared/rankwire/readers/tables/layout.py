@@ -13,6 +13,7 @@ _OF_MANY_PLAYERS = ("others", "other_scores", "places", "finishers")
 ROLES = (
     *TEAM_ROLES,
     "matchup",
+    "players",
     *(f"{side}_{kind}" for kind in _OF_EACH_SIDE for side in ("home", "away")),
     *_OF_MANY_PLAYERS,
     *ENTRANT_ROLES,
@@ -66,7 +67,16 @@ class Layout:
 
     def name(self, role: str) -> str:
         # The sides of a contest may all be named in one column.
-        stand_ins = (role, "player", "sides", "matchup", "finishers", "sets", "home_sets")
+        stand_ins = (
+            role,
+            "player",
+            "sides",
+            "matchup",
+            "players",
+            "finishers",
+            "sets",
+            "home_sets",
+        )
         place = next(self.places[each] for each in stand_ins if each in self.places)
         return self.header[place].strip() or f"column {place + 1}"
 

@@ -12,11 +12,11 @@ from rankwire.columns.arrays import Floats
 from rankwire.errors import RankwireError
 from rankwire.league.contests import Contests
 from rankwire.league.fields import AWAY_WIN, HOME_WIN, NO_RESULT
+from rankwire.limits import MAX_PLAYERS
 from rankwire.readers.report import quoted
 from rankwire.readers.tables.cells import UNKNOWN, Array, Cells
 from rankwire.readers.tables.layout import pair, several
 from rankwire.readers.tables.roles import VERSUS
-from rankwire.readers.tables.scores import numbers
 from rankwire.readers.tables.seating import Seating
 from rankwire.readers.tables.spelling import ANY_SEPARATOR, folded, split_partners
 from rankwire.readers.tables.table import Table
@@ -50,6 +50,8 @@ def seat_players(table: Table, separator: str | None) -> None:
     if "finishers" in table.cells:
         _seat_finishers(table)
         return
+    if "players" in table.cells:
+        _seat_listed_players(table)
     if "others" in table.cells:
         _seat_other_players(table)
     if table.seating:
@@ -126,20 +128,19 @@ def _split_cells(table: Table, separator: str | None) -> list[pl.Series] | None:
 
 
 def _separator(table: Table, names: pl.Series) -> str | None:
-    names = names.filter(has_any := names.str.contains(ANY_SEPARATOR))
-    for separator in WORDS["partners"] if len(names) else ():
-        parts = names.str.split(separator).list.eval(pl.element().str.strip_chars())
-        parts = parts.filter((parts.list.len() > 1) & ~parts.list.contains(""))
-        if not len(parts):
-            continue
-        firsts, lasts = set(parts.list.first()), set(parts.list.last())
+    candidates = names.filter(names.str.contains(ANY_SEPARATOR)).to_list()
+    joined = "\n".join(candidates)
+    for separator in (each for each in WORDS["partners"] if each in joined):
+        split = ([part.strip() for part in name.split(separator)] for name in candidates)
+        parts = [each for each in split if len(each) > 1 and all(each)]
+        firsts, lasts = {each[0] for each in parts}, {each[-1] for each in parts}
         # "Lee, Ann" is one player. Only partners often stand both before and after a comma.
         changes_places = 3 * len(firsts & lasts) > len(firsts | lasts)
         if separator == "," and not changes_places:
             continue
-        if len(parts) == len(has_any):
+        if len(parts) == len(names):
             return str(separator)
-        if changes_places or 2 * len(parts) > len(has_any):
+        if changes_places or 2 * len(parts) > len(names):
             table.notice(
                 f"only some names have {quoted(separator.strip())}, so each is one team. If it "
                 f"stands between partners, give --partners {quoted(separator)}."
@@ -189,8 +190,8 @@ def _winners(table: Table, columns: Sequence[pl.Series]) -> Array | None:
         return None
     winner = cells.folded.gather(cells.codes)
     named = np.column_stack([(folded(each) == winner).fill_null(False) for each in columns])
-    if not named.any() and (numbers(cells.words) > 2).any():  # It gives the winner's number.
-        named = cells.spread(numbers(cells.words))[:, None] == np.arange(1, len(columns) + 1)
+    if not named.any() and (cells.numbers > 2).any():  # It gives the winner's number.
+        named = cells.spread(cells.numbers)[:, None] == np.arange(1, len(columns) + 1)
     is_given = ~cells.spread(cells.blank)
     if 2 * named.any(axis=1).sum() <= is_given.sum():
         return None
@@ -217,26 +218,43 @@ def _places_behind(table: Table, winners: Array, scores: Floats) -> Floats:
     if low_wins:
         table.notice("the winner has the lowest score, so give --set low_score_wins=true.")
     signed = -scores if low_wins else scores
-    ahead = (signed[:, None, :] > signed[:, :, None]) & ~winners[:, None, :]
-    return np.where(has_winner[:, None], np.where(winners, 1.0, 2.0 + ahead.sum(axis=2)), np.nan)
+    ahead = sum(
+        (each[:, None] > signed) & ~won[:, None]
+        for each, won in zip(signed.T, winners.T, strict=True)
+    )
+    return np.where(has_winner[:, None], np.where(winners, 1.0, 2.0 + ahead), np.nan)
 
 
 def _numbers(table: Table, roles: Sequence[str], width: int) -> Floats:
     values = np.full((len(table), width), np.nan)
     for column, role in enumerate(roles):
         cells = table.cells[role]
-        read = numbers(cells.words)
+        read = cells.numbers
         table.reject_cells(role, np.isnan(read) & ~cells.blank, "not a number")
         values[:, column] = cells.spread(read)
     return values
 
 
+def _as_columns(lists: pl.Series) -> list[pl.Series]:
+    widest = int(lists.list.len().fill_null(0).to_numpy().max(initial=1))
+    if widest > MAX_PLAYERS:
+        raise RankwireError(f"a cell names over {MAX_PLAYERS} players. Give each a row instead.")
+    return [lists.list.get(number, null_on_oob=True) for number in range(widest)]
+
+
+def _seat_listed_players(table: Table) -> None:
+    columns = _as_columns(split_partners(*_by_row(table, ["players"])))
+    if (winners := _winners(table, columns)) is None:
+        names = map(table.layout.name, ("result", "players"))
+        raise RankwireError("{} mostly names none of {}.".format(*names))
+    scores = np.full(winners.shape, np.nan)
+    _seat_everyone(table, columns, _places_behind(table, winners, scores), scores)
+
+
 def _seat_finishers(table: Table) -> None:
     columns = _by_row(table, several("finishers", table.cells))
     if len(columns) == 1:
-        order = columns[0].str.split(">")
-        widest = order.list.len().to_numpy().max(initial=1, where=order.is_not_null().to_numpy())
-        columns = [order.list.get(n, null_on_oob=True) for n in range(int(widest))]
+        columns = _as_columns(columns[0].str.split(">"))
     places = np.tile(np.arange(1.0, len(columns) + 1), (len(table), 1))
     _seat_everyone(table, columns, places, np.full_like(places, np.nan))
 

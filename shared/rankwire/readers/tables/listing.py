@@ -21,7 +21,6 @@ from rankwire.readers.tables.entrants import gather_games
 from rankwire.readers.tables.lineups import seat_players, split_matchups
 from rankwire.readers.tables.outcomes import read_outcomes
 from rankwire.readers.tables.rounds import order_by_round
-from rankwire.readers.tables.scores import numbers
 from rankwire.readers.tables.skipping import (
     pick_rows,
     skip_other_rows,
@@ -87,7 +86,7 @@ def read_listing(table: Table, options: ReadOptions) -> Listing:
             columns[role] = column
     for role in _NUMBER_ROLES:
         if cells := table.cells.get(role):
-            values = numbers(cells.words)
+            values = cells.numbers
             table.reject_cells(role, np.isnan(values) & ~cells.blank, "not a number")
             columns[role] = cells.spread(values)
     listing = Listing(table, columns, read_venues(table), _stages(table), backwards)

@@ -14,7 +14,7 @@ from rankwire.readers.tables.entrants import outcomes_of
 from rankwire.readers.tables.layout import pair, several
 from rankwire.readers.tables.overtime import read_overtime, take_out_kicks
 from rankwire.readers.tables.results import read_results
-from rankwire.readers.tables.scores import UNSCORED_WORDS, numbers, opposite, score_lines
+from rankwire.readers.tables.scores import UNSCORED_WORDS, opposite, score_lines
 from rankwire.readers.tables.statuses import (
     Outcomes,
     mind_zeros,
@@ -56,9 +56,7 @@ def _read_two_scores(table: Table, found: Outcomes) -> None:
     if home.dtype != away.dtype:  # They may change places.
         home, away = home.astype(np.float64), away.astype(np.float64)
     found.home_score, found.away_score = home, away
-    absent = [
-        table.cells[role].rows(numbers(table.cells[role].words) == -1) for role in pair("score")
-    ]
+    absent = [table.cells[role].rows(table.cells[role].numbers == -1) for role in pair("score")]
     # Tournament sites give -1 to a side that did not turn up, against the other's 0. Once only,
     # and with no winner named, it may as well be a typo.
     is_meant = sum(map(len, absent)) > 1 or table.layout.winner_first or "result" in table.cells
@@ -73,7 +71,7 @@ def _read_two_scores(table: Table, found: Outcomes) -> None:
 
 def _read_score(table: Table, role: str, found: Outcomes) -> Array:
     cells = table.cells[role]
-    scores, statuses = numbers(cells.words), cells.lookup(UNSCORED_WORDS)
+    scores, statuses = cells.numbers, cells.lookup(UNSCORED_WORDS)
     found.note_statuses(cells, statuses)
     wrong = (statuses == UNKNOWN) & ~((scores >= 0) & (scores <= MAX_SCORE)) & (scores != -1)
     table.reject_cells(role, wrong, _NO_SCORE)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rankwire.readers.tables.cells import UNKNOWN, Array, Cells
 from rankwire.readers.tables.layout import pair
-from rankwire.readers.tables.scores import numbers, results_of, score_lines
+from rankwire.readers.tables.scores import results_of, score_lines
 from rankwire.readers.tables.statuses import Outcomes
 from rankwire.readers.tables.table import Table
 
@@ -34,7 +34,7 @@ def _two_numbers(table: Table, kind: str) -> tuple[Array, Array] | None:
         sides = []
         for role in pair(kind):
             cells = table.cells[role]
-            values = numbers(cells.words)
+            values = cells.numbers
             if table.understood(role, np.isnan(values) & ~cells.blank, "not a number"):
                 sides.append(cells.spread(values))
         return (sides[0], sides[1]) if len(sides) == 2 else None
@@ -65,13 +65,12 @@ def _add_extra_time(found: Outcomes, home: Array, away: Array) -> None:
 def _decide_by_penalties(table: Table, found: Outcomes, home: Array, away: Array) -> None:
     is_held = (home != away) & (home + away > 0) & ~np.isnan(found.home_score)
     fits_in_score = is_held & (found.home_score >= home) & (found.away_score >= away)
-    is_level = found.lead == 0
     if table.layout.traits.score_has_penalties:
-        is_counted = fits_in_score & ~is_level
+        is_counted = fits_in_score
     else:
         # A shoot-out needs a few kicks, whereas a penalty in play often decides a game by one.
         is_counted = fits_in_score & (found.lead == home - away) & (np.maximum(home, away) > 2)
-    is_level |= is_counted & (found.lead == home - away)
+    is_level = np.where(is_counted, found.lead == home - away, found.lead == 0)
     if not table.layout.known_as and 2 * (is_held & is_level).sum() < is_held.sum():
         for role in table.cells.keys() & {"penalties", *pair("penalties")}:
             table.drop(role)  # Most of these games had a winner anyway, so they count fouls.

@@ -14,7 +14,6 @@ from rankwire.readers.tables.scores import (
     DISQUALIFIED,
     DRAWN,
     RETIRED,
-    numbers,
     results_of,
     score_lines,
 )
@@ -26,6 +25,7 @@ _RESULT_WORDS = words("result", home=HOME_WIN, away=AWAY_WIN, draw=DRAW)
 _OWN_RESULTS = words("own_result", win=HOME_WIN, draw=DRAW, loss=AWAY_WIN)
 _SIDE_B = ("teamb", "playerb", "sideb", "nameb", "b")
 _AROUND_A_LABEL = ("{}", "{}team", "team{}", "{}win", "{}wins", "{}won", "{}vote", "{}corner")
+_MANNER = r"(?i)(?:^|\s+)(?:won|wins?) (?:by|on|after|in) .*"
 _MOST_LABELS = 100
 """A column with more distinct cells than this holds names, not labels."""
 _ENOUGH_FOR_A_HABIT = 2
@@ -89,8 +89,8 @@ def _combined(table: Table, winners: Array, results: Array) -> Array:
 
 def _read_column(table: Table, role: str, found: Outcomes) -> Array:
     """By row a result, or BLANK, or UNKNOWN."""
-    cells = table.cells[role]
-    digits = numbers(cells.words)
+    cells = _without_manner(table, role)
+    digits = cells.numbers
     if (digits > 1).any() and np.array_equal(cells.spread(digits), found.lead, equal_nan=True):
         return np.full(len(table), BLANK)  # It is the margin.
     by_name = _by_name(table, cells)
@@ -106,6 +106,16 @@ def _read_column(table: Table, role: str, found: Outcomes) -> Array:
         if not is_word or (by_name == UNKNOWN).sum() <= (results == UNKNOWN).sum()
         else results
     )
+
+
+def _without_manner(table: Table, role: str) -> Cells:
+    """Leave only the name of "Ash won by 5 wickets" or "Elm win on penalties"."""
+    cells = table.cells[role]
+    if cells.values.str.contains(_MANNER).any():
+        is_nameless = cells.values.str.find(_MANNER).eq_missing(0).to_numpy()
+        table.reject_cells(role, is_nameless, "which names no team", optional=True)
+        table.cells[role] = Cells(cells.values.str.replace(_MANNER, ""), cells.codes)
+    return table.cells[role]
 
 
 def _by_name(table: Table, cells: Cells) -> Array | None:
@@ -142,7 +152,7 @@ def _by_word(table: Table, role: str, found: Outcomes, *, may_stop: bool) -> Arr
         found.note_statuses(cells, np.where(is_status, lines.statuses, BLANK))
         codes = np.where(codes == UNKNOWN, by_line, codes)
 
-    digits = numbers(cells.words)
+    digits = cells.numbers
     is_alone = may_stop and not table.cells.keys() & {*SCORE_ROLES, "other_result"}
     if (digits == 0).any() and np.isin(digits, (2, -1)).any():  # Not points, but 1 0 2 or 1 0 -1.
         codes = np.where(digits == 0, DRAW, codes)

@@ -4,7 +4,7 @@ import re
 
 from rankwire.errors import RankwireError
 from rankwire.readers.report import quoted
-from rankwire.readers.tables.header import DATE, NUMBER, SCORE_LINE, Chosen, Header
+from rankwire.readers.tables.header import DATE, NAME, NUMBER, SCORE_LINE, Chosen, Header
 from rankwire.readers.tables.layout import TEAM_ROLES, Layout, pair
 from rankwire.readers.tables.sides import (
     SIDES,
@@ -15,6 +15,7 @@ from rankwire.readers.tables.sides import (
     place_other_players,
     place_teams,
 )
+from rankwire.readers.tables.spelling import ANY_SEPARATOR
 from rankwire.readers.tables.vocabulary import VOCABULARY, WORDS, any_of, key, words
 
 VERSUS = rf"\s+({any_of(word for each in WORDS['versus'].values() for word in each)})\s+"
@@ -23,6 +24,7 @@ _SHAPES = dict.fromkeys(("extra_time", "penalties", "tiebreak"), SCORE_LINE)
 _OF_TWO_SIDES = {"score", "reversed_score", "result", "draw", "venue", "host", "neutral", *_SHAPES}
 _OUTCOMES = {"home_score", "score", "reversed_score", "sets", "home_sets", "result", "home_result"}
 _OUTCOMES |= {"status", "sides", "places"}
+_IN_ONE_ROW = {"matchup", "players", "finishers"}
 _VENUES = words("venue", home=0, away=0, neutral=0)
 _OWN_RESULT = any_of(words("own_result", win=0, draw=0, loss=0))
 _PLAIN_SCORE = re.compile(r"\s*([0-9]{1,7}) ?[-–:] ?([0-9]{1,7})\s*")
@@ -35,25 +37,37 @@ def layout_of(header: Header, chosen: Chosen) -> Layout | None:
     if any(name and not header.places_of(role, name) for role, name in chosen.items()):
         return None
     layout = Layout(header.names, header.row + 1, {})
-    if not chosen.keys() & {"player", "matchup", "finishers"}:
+    if not chosen.keys() & {"player", *_IN_ONE_ROW}:
         sides = place_teams(header, chosen)
         # A box score names a team and its opponent too, but on the row of each player.
-        is_box_score = sides is SIDES["own"] and header.free(["player", "playername"])
+        is_box_score = sides is SIDES["own"] and header.free(
+            _filled(header, ["player", "playername"])
+        )
         if sides and not is_box_score:
             return _of_two_sides(header, sides, chosen, layout)
     if chosen.keys() & set(TEAM_ROLES):
         return None
-    if not chosen.keys() & {"matchup", "finishers"} and _place_entrants(header, chosen):
+    if not chosen.keys() & _IN_ONE_ROW and _place_entrants(header, chosen):
         layout.places = header.places
         return layout
     header.start_with(chosen)
     header.take("finishers", _filled(header, _NAMES["matchup"]), r".+ > .+")
-    if "finishers" in header.places or place_finishers(header):
+    if "finishers" in header.places or place_finishers(header) or _place_players(header):
         _singles(header, dict.fromkeys(_OF_TWO_SIDES, "") | dict(chosen))
         layout.places = header.places
         return layout
     header.take("matchup", _filled(header, _NAMES["matchup"]), rf"\d*[^\W\d].*{VERSUS}.*[^\W\d].*")
     return _of_matchups(header, chosen, layout) if "matchup" in header.places else None
+
+
+def _place_players(header: Header) -> bool:
+    """Place a column that lists everyone in a game, and one that names its winner."""
+    before, listed = dict(header.places), rf"(?!.*{VERSUS})[^\d].*{ANY_SEPARATOR}.+"
+    header.take("players", _filled(header, _NAMES["players"]), listed)
+    header.take("result", _NAMES["winner"], NAME)
+    if not (found := header.places.keys() >= {"players", "result"}):
+        header.places = before
+    return found
 
 
 def _filled(header: Header, names: list[str]) -> list[str]:
@@ -110,6 +124,7 @@ def _place_entrants(header: Header, chosen: Chosen) -> bool:
     header.take("sides", _COLUMNS["sides"])
     for role, names in VOCABULARY["entrants"].items():
         if role not in chosen and "sides" not in header.places:
+            names = _filled(header, names) or names if role == "player" else names
             header.put(role, header.free(names)[: None if role == "event" else 1])
     _singles(header, dict.fromkeys(_OF_TWO_SIDES, "") | dict(chosen))
     found = header.places
@@ -184,8 +199,14 @@ def _pair(
     before = dict(header.places)
     for side, role in enumerate(pair(kind)):
         if role not in chosen:
-            own = sides.scores[side] if kind == "score" else ()
-            header.take(role, [*sides.names(header, kind, side), *own], shape)
+            names = sides.names(header, kind, side)
+            if kind == "score":  # A side's word alone, such as Local, may be the stadium.
+                labels = sides.labels(side)
+                names = [
+                    name for name in names if name not in labels or header.free([name], NUMBER)
+                ]
+                names += sides.scores[side]
+            header.take(role, names, shape)
     if not (found := header.places.keys() >= set(pair(kind))):
         header.places = before
     return found

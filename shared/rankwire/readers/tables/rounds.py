@@ -21,6 +21,8 @@ _NUMBERED = re.compile(r"([^-0-9]*|.*- )([0-9]{1,6})(?:\.([0-9]{1,3}))?(?:st|nd|
 def order_by_round(table: Table, times: Array | None, backwards: bool) -> None:
     """Put the rows of each time, season and tournament in order. Other rows stay where they are."""
     rounds = table.cells["round"]
+    if rounds.blank.all():
+        return
     ranks, series = _ranks(rounds)
     rank = rounds.spread(ranks)
     if times is not None:

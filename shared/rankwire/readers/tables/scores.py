@@ -8,7 +8,7 @@ import polars as pl
 
 from rankwire.league.fields import AWAY_WIN, FINAL, FORFEIT, HOME_WIN, NO_RESULT, STATUSES
 from rankwire.limits import MAX_SCORE
-from rankwire.readers.tables.cells import BLANK, UNKNOWN, Array, Cells
+from rankwire.readers.tables.cells import BLANK, UNKNOWN, Array, Cells, numbers
 from rankwire.readers.tables.vocabulary import WORDS, any_of, words
 
 RETIRED, DISQUALIFIED, DRAWN = range(len(STATUSES), len(STATUSES) + 3)
@@ -61,13 +61,6 @@ class ScoreLines(NamedTuple):
     statuses: Array
     """A status, or BLANK if the value is a plain score or empty, or UNKNOWN."""
     are_sets: bool = False
-
-
-def numbers(text: pl.Series) -> Array:
-    """NaN for what is not a number. 1,500 is not: it may be either of two."""
-    text = text.str.replace(r"^(?:1/2|½)$", "0.5").str.replace("½$", ".5").str.strip_prefix("'")
-    text = text.str.replace(r"^([0-9]+),([0-9]{1,2})$", "$1.$2")
-    return text.cast(pl.Float64, strict=False).fill_null(np.nan).to_numpy()
 
 
 def results_of(lead: Array, level: int = NO_RESULT) -> Array:
@@ -134,8 +127,10 @@ def _sets_won(text: str) -> tuple[float, float, int] | None:
     sets: list[tuple[int, int]] = []
     end = 0
     while found := _SET.match(text, end):
-        # In brackets after 7-6 is that set's tie-break. After any other set, it is a decider.
-        if not (found[1] == "(" and sets and abs(sets[-1][0] - sets[-1][1]) == 1):
+        # In brackets after 7-6 is that set's tie-break, unless it is needed to decide the match.
+        is_level = sum(np.sign(home - away) for home, away in sets) == 0
+        decides = is_level and found[0][0] == " " and not _SET.match(text, found.end())
+        if decides or not (found[1] == "(" and sets and abs(sets[-1][0] - sets[-1][1]) == 1):
             sets.append((int(found[2]), int(found[3])))
         end = found.end()
     note = text[end:].strip(" ,;()[]")

@@ -127,15 +127,14 @@ def _labelled(header: Header) -> Iterator[Sides]:
     for label in [*header.mentioned(_LABELS["colours"]), *stems[:10]]:
         header.places = {}
         named = header.free(_names(header, _PATTERNS["team"], [label]), NAME)
-        if places := named or _members(header, [label], ()):
+        if places := named or _members(header, [label], (), may_be_numbers=True):
             present[label] = places[0]
-    is_usual = any(label in sides.labels(0) for label in present for sides in _BY_OUTCOME)
+    is_usual = any(
+        label in SIDES[name].labels(0) for label in present for name in ("winner", "own")
+    )
     if len(present) == 2 and not is_usual:
         labels = [[label] for label in sorted(present, key=present.__getitem__)]
         yield Sides("labels", loose=labels, borrows=["numbered"])
-
-
-_BY_OUTCOME = (SIDES["winner"], SIDES["own"])
 
 
 def _place_single_teams(header: Header, sides: Sides) -> bool:
@@ -155,22 +154,30 @@ def _place_single_teams(header: Header, sides: Sides) -> bool:
 
 def _place_partners(header: Header, sides: Sides) -> None:
     for side, role in enumerate(_TEAMS):
-        header.take(f"{role} 2", sides.names(header, "partner", side), NAME)
+        second = [header.keys[header.places[role]] + suffix for suffix in ("2", "b")]
+        header.take(f"{role} 2", [*sides.names(header, "partner", side), *second], NAME)
     if len(partners := header.places.keys() & {"home 2", "away 2"}) == 1:
         del header.places[partners.pop()]
 
 
 def _place_lineups(header: Header, sides: Sides) -> bool:
     for side, role in enumerate(_TEAMS):
-        header.put(role, _members(header, sides.labels(side), sides.marks[side]))
+        header.put(
+            role,
+            _members(
+                header, sides.labels(side), sides.marks[side], may_be_numbers=sides.name == "labels"
+            ),
+        )
     return all(len(several(role, header.places)) > 1 for role in _TEAMS)
 
 
-def _members(header: Header, words: Sequence[str], marks: Sequence[str]) -> list[int]:
+def _members(
+    header: Header, words: Sequence[str], marks: Sequence[str], *, may_be_numbers: bool
+) -> list[int]:
     """The columns of one side's players, such as red_1 and red_2."""
     for pattern in _PATTERNS["member"]:
         # Numbers are players only in columns that say so. W1 and W2 are the scores of sets.
-        shape = None if re.search("player|id", pattern) else NAME
+        shape = None if may_be_numbers or re.search("player|id", pattern) else NAME
         for name in _names(header, [pattern], words, marks):
             places = header.free((name.replace("#", seat) for seat in _LABELS["seats"]), shape)
             if len(places) > 1 and header.cells(places[0]):

@@ -46,7 +46,9 @@ def skip_other_rows(table: Table) -> None:
     """Leave out empty rows, repeats of the header, sums, and lone cells such as "Playoffs"."""
     header = {key(name) for name in table.layout.header}
     names = pl.Series([name.strip().lower() for name in table.layout.header if name]).implode()
-    sides = [role for role in ("player", "matchup", "finishers") if role in table.cells] or _TEAMS
+    sides = [
+        role for role in ("player", "matchup", "players", "finishers") if role in table.cells
+    ] or _TEAMS
 
     def is_suspect(values: pl.Series) -> pl.Series:
         marked = (values == "") | values.str.contains("^:?-{3,}:?$")

@@ -155,10 +155,12 @@ def _score_cells(table: Table, row: int) -> str:
 
 
 def mind_zeros(table: Table, found: Outcomes, unplayed: bool) -> None:
-    """Point out each 0–0 among high scores or, if they are `unplayed`, make them scheduled."""
+    """Make each 0–0 scheduled if they are `unplayed`, or else point out the unlikely ones."""
     step = 1 + len(table) // 10_000
     totals = found.home_score[::step] + found.away_score[::step]
-    if not unplayed and 2 * (totals >= _HIGH_SCORING).sum() <= (totals > 0).sum():
+    is_blank_sheet = len(totals) > 1 and (totals == 0).all()
+    is_unusual = is_blank_sheet or 2 * (totals >= _HIGH_SCORING).sum() > (totals > 0).sum()
+    if not unplayed and not is_unusual:
         return
     rows = np.flatnonzero(found.home_score == 0)
     rows = rows[(found.away_score[rows] == 0) & (found.status[rows] == FINAL)]
