@@ -1,4 +1,6 @@
-"""Games to post, and the leaderboard as the page shows it."""
+"""Games to post, and ways to work the page and read it."""
+
+from contextlib import contextmanager
 
 import httpx
 from playwright.sync_api import expect
@@ -25,6 +27,11 @@ def race(number, *finishers):
     return game(number, None, None, sides=sides)
 
 
+def stored(gateway, league):
+    """Every game of a league, the latest first."""
+    return read(gateway, league, "games")["games"]
+
+
 def read(gateway, league, route="", **parameters):
     url = f"{gateway.url}/v1/leagues/{league}/{route}".rstrip("/")
     return _CLIENT.get(url, params=parameters).raise_for_status().json()
@@ -42,3 +49,37 @@ def post(gateway, league, *events, token=None):
 def expect_table(page, ratings):
     expect(page.locator(".board td.name")).to_have_text(list(ratings))
     expect(page.locator(".board td.rating")).to_have_text(list(map(str, ratings.values())))
+
+
+def fill_in(page, **fields):
+    """Fill the fields with these labels. `Home_score` stands for "Home score"."""
+    for label, value in fields.items():
+        page.get_by_label(label.replace("_", " "), exact=True).fill(str(value))
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def said(page):
+    """What the page's forms have to say."""
+    return page.locator(".said:not(:empty)")
+
+
+def expect_to_fit(page):
+    """Nothing is wider than the window, and no name is cut short."""
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    overflowing = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1)"
+    found = page.locator("main :is(.card, .game, .team bdi)").evaluate_all(
+        f"{overflowing}.map(each => each.textContent)"
+    )
+    assert found == [], f"{page.url} cuts off {found}"
+
+
+@contextmanager
+def frozen(server):
+    server.freeze()
+    try:
+        yield
+    finally:
+        server.thaw()

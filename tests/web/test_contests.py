@@ -11,7 +11,7 @@ from tests.web.games import expect_table, game, post, race, read
 
 
 @pytest.fixture
-def ladder(embedded, league):
+def ladder(embedded, league, address):
     """A singles game, a doubles game and a race of five."""
     post(
         embedded,
@@ -21,7 +21,7 @@ def ladder(embedded, league):
         game(2, ["Ana", "Cho"], ["Ben", "Dev"], 8, 10),
         race(3, "Cho", ["Ana", "Ben"], "Dev", "Eli", "Fay"),
     )
-    return f"{embedded.url}/#/leagues/{league}"
+    return address
 
 
 def test_no_script_names_a_method_but_the_one_in_every_game():

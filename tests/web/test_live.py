@@ -1,11 +1,12 @@
 """The page follows the league with no reload."""
 
 import re
+from random import Random
 
 from playwright.sync_api import expect
 
-from tests.servers import Embedded, Redis, Stack, eventually
-from tests.web.games import expect_table, game, post
+from tests.servers import Redis, Stack, eventually
+from tests.web.games import expect_table, frozen, game, post, read
 
 
 def test_the_table_follows_a_result_a_correction_and_a_gateway_restart(page, stack):
@@ -69,25 +70,68 @@ def test_a_league_appears_with_its_first_game_and_goes_when_deleted(page, embedd
     expect(page.locator(".board")).to_be_hidden()
 
 
-def test_a_private_gateway_asks_for_its_token_and_keeps_it_out_of_urls(page, tmp_path):
-    token, urls = "a-long-enough-secret-token", []
-    page.on("request", lambda request: urls.append(request.url))
-    with Embedded(tmp_path / "data", token=token, private_reads="true") as gateway:
-        page.goto(gateway.url)
-        page.get_by_label("Token").fill("wrong")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_contain_text("not accepted")
-        page.get_by_label("Token").fill(token)
-        page.keyboard.press("Enter")
-        expect(page.get_by_text("rankwire feed results.csv")).to_be_visible()
+def test_the_page_draws_what_the_stream_sends_and_asks_for_little_else(page, embedded, league):
+    post(embedded, league, game(1, "A", "B", 1, 1))
+    page.goto(f"{embedded.url}/#/leagues/{league}")
+    expect(page.locator(".pill")).to_have_text("Live")
+    expect(page.locator(".game")).to_have_count(1)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    for goals in range(3):
+        post(embedded, league, game(2, "A", "B", goals, 0, status="in_progress"))
+        expect(page.locator(".strip .score")).to_have_text([str(goals), "0"])
+    assert asked == []
+    post(embedded, league, game(2, "A", "B", 3, 0))
+    expect_table(page, {"A": 1516, "B": 1484})
+    expect(page.locator(".game .status")).to_have_text(["Final", "Final"])
+    expect(page.locator(".facts")).to_contain_text("2 games")
+    assert asked == [f"{embedded.url}/v1/leagues/{league}"]
 
-        post(gateway, "cup", game(1, "A", "B", 1, 0), token=token)
-        page.get_by_role("link", name="cup").click()
-        expect_table(page, {"A": 1516, "B": 1484})
-        expect(page.locator(".pill")).to_have_text("Live")
-        post(gateway, "cup", game(1, "A", "B", 0, 1), token=token)
-        expect_table(page, {"B": 1516, "A": 1484})
-    assert [url for url in urls if token in url or not url.startswith(gateway.url)] == []
+
+def test_lists_that_follow_the_stream_are_those_that_a_fresh_read_gives(page, embedded, league):
+    random, limits = Random(0), {"in_progress": 2, "scheduled": 3, "final": 3}
+    post(embedded, league, game(1, "A", "B", 1, 0))
+    page.goto(embedded.url)
+    page.evaluate(
+        """async ([id, limits]) => {
+            const { League } = await import("./static/league/league.js");
+            const { latestGames } = await import("./static/league/latest-games.js");
+            const league = new League(id, () => {});
+            window.listsAt = async (version) => {
+                const heard = () => league.read("games", { limit: 1 }, (_, change) => change);
+                while ((await heard()).version < version) await new Promise((go) => setTimeout(go));
+                return (await latestGames(league, limits)).map(({ games }) => games);
+            };
+        }""",
+        [league, limits],
+    )
+
+    def essence(games):
+        return [(each["game_id"], each["revision"], each["home"]) for each in games]
+
+    for revision in range(1, 40):
+        status = random.choice([*limits, *limits, "void"])
+        day = f"2024-03-{random.randint(1, 9):02}"
+        sides = *random.sample("ABCD", 2), random.randint(0, 2), 1
+        changed = game(random.randint(1, 14), *sides, status=status, played_at=day)
+        post(embedded, league, changed | {"revision": revision})
+        fresh = [read(embedded, league, "games", status=s, limit=n) for s, n in limits.items()]
+        followed = page.evaluate("version => listsAt(version)", fresh[0]["version"])
+        assert list(map(essence, followed)) == [essence(each["games"]) for each in fresh]
+
+
+def test_a_stall_is_shown_and_the_page_goes_on_as_soon_as_it_ends(page, embedded, league):
+    post(embedded, league, game(1, "A", "B", 1, 1))
+    page.clock.install()
+    page.goto(f"{embedded.url}/#/leagues/{league}")
+    expect(page.locator(".pill")).to_have_text("Live")
+    expect_table(page, {"A": 1500, "B": 1500})
+    with frozen(embedded):
+        page.clock.run_for(13_000)
+        expect(page.locator(".pill")).to_have_text("Reconnecting", timeout=5000)
+        page.clock.run_for(25_000)
+    post(embedded, league, game(2, "A", "B", 1, 0))
+    expect(page.locator(".board td.rating").first).to_have_text("1516", timeout=15_000)
 
 
 def test_a_browsers_event_source_outlasts_an_outage(page, tmp_path, kafka):

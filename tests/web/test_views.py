@@ -1,11 +1,11 @@
 """Each view shows the right figures, at an address of its own."""
 
 import httpx
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.servers import eventually
-from tests.web.games import expect_table, game, post
+from tests.web.games import expect_table, expect_to_fit, fill_in, game, post, press, read
 
 ODD_NAMES = ["<img src=x onerror=alert(1)>", "=1+1", "a/b?c#d&e%20", "..", "東京 FC", "W" * 120]
 
@@ -92,32 +92,148 @@ def test_odd_names_stay_text_and_every_view_fits_a_phone(page, embedded, league)
     post(embedded, league, *games, live, {"game_id": 10, "status": "void"})
     page.set_viewport_size({"width": 360, "height": 700})
 
-    def expect_to_fit(ready):
+    def expect_plain(ready):
         expect(page.locator(ready).first).to_be_visible()
         expect(page.locator("main img")).to_have_count(0)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        expect_to_fit(page)
 
     home = f"{embedded.url}/#/leagues/{league}"
     for name in ODD_NAMES:
         page.goto(home)
-        expect_to_fit(".board table")
+        expect_plain(".board table")
         page.locator(".board").get_by_role("link", name=name, exact=True).click()
         expect(page.locator(".profile h2")).to_have_text(name)
-        expect_to_fit(".chart svg")
+        expect_plain(".chart svg")
     page.locator(".profile").get_by_role("link", name="Head to head").click()
-    expect_to_fit(".matchup")
-    for view in ("games", "games?status=void"):
+    expect_plain(".matchup")
+    for view, ready in {
+        "games": ".game.in_progress",
+        "games?status=void": ".game.void",
+        "game?id=1": ".changes",
+        "standings": ".standings table",
+        "enter": ".regulars",
+    }.items():
         page.goto(f"{home}/{view}")
-        expect_to_fit(".game.void" if "void" in view else ".game.in_progress")
+        expect_plain(ready)
 
 
-def test_the_status_view_charts_the_feed_and_lists_what_was_rejected(page, embedded, league):
-    page.goto(f"{embedded.url}/#/status")
-    expect(page.locator(".chart .line")).to_have_count(4)
-    receipt = post(embedded, league, game(1, "A", "B", 1, 0), game(2, "<b>A</b>", "B", -1, 0))
-    letter = page.locator(".letter", has_text=league)
-    expect(letter).to_contain_text(receipt["rejected"][0]["reason"])
-    expect(letter).to_contain_text("<b>A</b>")
-    for title in ("Throughput", "Dead letters"):
-        line = page.get_by_role("group", name=title).locator(".line")
-        eventually(lambda line=line: line.evaluate("line => line.getBBox().height") > 10)
+def test_two_teams_meetings_are_listed_below_their_forecast(page, embedded, league, cup):
+    post(embedded, league, game(23, "C", "B", 0, 4))
+    page.goto(f"{cup}/forecast?home=A&away=B")
+    expect(page.locator(".games .score")).to_have_text(["5", "0", "1", "0"])
+    page.goto(f"{cup}/forecast?home=A&away=C")
+    expect(page.locator(".heading")).to_contain_text("They have not met")
+
+
+def test_standings_have_the_simulations_title_and_relegation_odds(page, embedded, league):
+    played = [game(1, "A", "B", 2, 0), game(2, "B", "C", 1, 1)]
+    earlier = game(9, "C", "A", 1, 0, played_at="2023-03-01", season=2023)
+    post(embedded, league, earlier, *(each | {"season": 2024} for each in played))
+    page.goto(f"{embedded.url}/#/leagues/{league}/standings")
+    expect(page.locator("td.name")).to_have_text(["A", "C", "B"])
+    expect(page.locator("td.rating")).to_have_text(["3", "1", "1"])
+    expect(page.locator(".chance")).to_have_count(0)
+
+    page.get_by_role("link", name="twice").click()
+    teams = read(embedded, league, "simulation", round_robin=2)["teams"]
+    places = next(team["places"] for team in teams if team["team"] == "A")
+    odds = page.locator("tbody tr").first.locator(".chance")
+    expect(odds).to_have_text([f"{places[0]:.0%}", f"{places[-1]:.0%}"])
+    page.get_by_label("Places relegated").select_option("2")
+    expect(odds.last).to_have_text(f"{sum(places[-2:]):.0%}")
+    page.get_by_role("link", name="Use only the stored fixtures").click()
+    page.get_by_label("Season").select_option("2023")
+    expect(page.locator("td.name")).to_have_text(["C", "A"])
+
+
+def test_a_live_games_chances_say_whether_they_know_the_score(page, embedded, league, cup):
+    live = game(23, "A", "B", 2, 0, status="in_progress")
+    post(embedded, league, live)
+    page.goto(f"{cup}/team?id=A")
+    card = page.locator(".game.in_progress")
+    expect(card.locator(".caption")).to_have_text("Chances before the game")
+    expect(card).to_be_in_viewport()
+    assert card.bounding_box()["y"] < page.locator(".profile").bounding_box()["y"]
+
+    post(embedded, league, live | {"fraction_played": 0.6})
+    expect(card.locator(".caption")).to_have_text("Chances now, with 60% played")
+    [now] = read(embedded, league, "games", status="in_progress")["games"]
+    shown = int(card.locator(".key b").first.inner_text().strip("<>%"))
+    assert shown == pytest.approx(100 * now["live"]["home_win"], abs=2)
+    assert shown > 100 * now["forecast"]["home_win"] + 5
+
+
+def test_a_card_names_the_winner_where_the_scores_do_not(page, embedded, league):
+    post(
+        embedded,
+        league,
+        {"type": "league", "settings": {"low_score_wins": True}},
+        game(1, "A", "B", status="forfeit", result="away"),
+        game(2, "A", "B", 70, 70, result="home"),
+        game(3, "A", "B", 68, 72),
+    )
+    page.goto(f"{embedded.url}/#/leagues/{league}/games?status=forfeit")
+    expect(page.locator(".remark")).to_have_text("B won by forfeit")
+    page.get_by_role("link", name="Results").click()
+    expect(page.locator(".remark")).to_have_text("A won")
+    expect(page.locator(".lost .team")).to_have_text(["B", "B"])
+
+
+def test_the_chart_reaches_a_teams_first_game(page, embedded, league):
+    games = [game(n, "A", "B", n % 3, 1, played_at="2024-03-02") for n in range(2, 10_050)]
+    post(embedded, league, game(1, "A", "First", 1, 0), *games)
+    page.goto(f"{embedded.url}/#/leagues/{league}/team?id=A")
+    page.get_by_role("link", name="All", exact=True).click()
+    expect(page.locator(".chart text", has_text="Before")).to_have_text("Before Mar 1, 2024")
+    page.locator(".chart").press("Home")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".tip")).to_contain_text("win 1–0 v First")
+
+
+def test_a_phone_tells_long_names_apart_and_a_tap_reads_the_chart(phone, embedded, league):
+    first, second = "Christopher Alexander Hamilton", "Christopher Alexander Hamill"
+    settings = {"type": "league", "preset": "ladder"}
+    post(embedded, league, settings, game(1, first, second, 1, 0), game(2, first, "Missouri", 0, 1))
+    phone.goto(f"{embedded.url}/#/leagues/{league}")
+    expect(phone.locator("td.further").first).to_be_visible()
+    expect_to_fit(phone)
+    phone.locator(".board").get_by_role("link", name=first).tap()
+    name = phone.locator("td.name bdi").first
+    expect(name).to_have_text("Missouri")
+    assert name.bounding_box()["height"] < 20
+    expect_to_fit(phone)
+    phone.locator(".chart").tap()
+    expect(phone.locator(".tip")).to_contain_text(f"win 1–0 v {second}")
+
+
+def test_head_to_head_never_takes_a_longer_name_for_the_one_typed(page, embedded, league):
+    coming = game(3, "Georgia", "Duke", status="scheduled")
+    post(
+        embedded,
+        league,
+        game(1, "Georgia Tech", "Duke", 1, 0),
+        game(2, "Yale", "Duke", 1, 1),
+        coming,
+    )
+    page.goto(f"{embedded.url}/#/leagues/{league}/forecast?home=Yale&away=Duke")
+    contenders = page.locator(".contender .team")
+    expect(contenders).to_have_text(["Yale", "Duke"])
+    fill_in(page, Home="Georgia")
+    press(page, "Swap")
+    expect(contenders).to_have_text(["Duke", "Georgia"])
+    fill_in(page, Away="Tech")
+    page.keyboard.press("Enter")
+    expect(page.locator(".empty")).to_contain_text("No forecast")
+
+
+def test_percentages_sum_to_100_and_are_never_certain(page, embedded):
+    random = np.random.default_rng(0)
+    shares = np.concatenate([random.dirichlet([spread] * 3, 200) for spread in (0.05, 1, 20)])
+    forecasts = [{"home_win": h, "draw": d, "away_win": a} for h, d, a in shares.tolist()]
+    page.goto(embedded.url)
+    script = "async all => all.map((await import('./static/chances.js')).outcomes)"
+    for outcomes in page.evaluate(script, forecasts):
+        points = [int(each["text"].strip("<>%")) for each in outcomes.values()]
+        assert sum(points) == 100
+        assert 0 < min(points) <= max(points) < 100
+        assert points == pytest.approx([100 * each["share"] for each in outcomes.values()], abs=2)

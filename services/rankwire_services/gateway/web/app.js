@@ -1,9 +1,11 @@
 // Shows the view that the address names, and keeps it fresh.
 //
-// A view is `{ title, element, load(parameters), pollMs }`. `load` reads all that the view shows,
-// and returns a function that draws it. So a read that fails leaves the view whole, as it was.
+// A view is `{ title, element, load(parameters) }`. `load` reads all that the view shows, and
+// returns a function that draws it. So a read that fails leaves the view whole, as it was.
+// A view may also have `pollMs`, and `facts` to stand in the banner in place of the league's own.
 
 import { Problem } from "./api.js";
+import { readCatalog } from "./catalog.js";
 import { h } from "./dom.js";
 import { League } from "./league/league.js";
 import { report } from "./notice.js";
@@ -11,6 +13,8 @@ import { paced } from "./pace.js";
 import { leagueBanner } from "./parts/banner.js";
 import { BadAddress, checkParameters, route } from "./routes.js";
 import { showPageHead, takeStep } from "./scrolling.js";
+import { checkRights, doubtRights } from "./session.js";
+import { takeLinkToken } from "./tokens.js";
 import { viewFor } from "./views/index.js";
 
 const RETRY_MS = 2000;
@@ -21,6 +25,7 @@ let [league, banner, shown] = [null, null, null];
 let onArrival = null;
 
 function navigate() {
+  if (takeLinkToken()) league?.connect();
   const address = route();
   const { id = "", offset, cursor } = address.parameters;
   const [place, page, left] = [`${address.path} ${id}`, offset ?? cursor, takeStep()];
@@ -63,7 +68,8 @@ async function refresh(view, signal) {
   const isOutdated = () => signal.aborted || address !== location.hash;
   let error = null;
   try {
-    await league?.refresh(signal);
+    await checkRights(league?.id, signal);
+    await Promise.all([readCatalog(signal), league?.refresh(signal)]);
     checkParameters(parameters);
     const draw = await view.load(parameters);
     if (isOutdated()) return null;
@@ -76,6 +82,7 @@ async function refresh(view, signal) {
   } catch (caught) {
     if (isOutdated()) return null;
     error = caught;
+    if (error.status === 401) doubtRights();
     if (!(error instanceof Problem || error instanceof BadAddress)) reportError(error);
     viewSlot.hidden = report(error, league);
   }

@@ -80,11 +80,12 @@ export class League {
    * as it is after a change, or null if it must be read again.
    */
   async read(route, parameters = {}, follow = untilSettledChange) {
-    const [key, answers] = [route + query(parameters), this.#answers];
-    const held = this.#followed(answers.get(key), follow);
+    const [key, answers, heard] = [route + query(parameters), this.#answers, this.#version];
+    const held = answers.has(key) && this.#followed(answers.get(key), follow);
     if (held) return held;
     const answer = await get(this.path(route), parameters, { signal: this.#reading });
-    answers.set(key, answer);
+    // An answer that names no version is at least as new as what the stream had sent by then.
+    answers.set(key, { answer, version: answer.version ?? heard });
     return answer;
   }
 
@@ -112,6 +113,7 @@ export class League {
       onEvent: (name, data) => this.#hear(name, data),
       onLoss: () => {
         this.#setLive(this.isLive && false);
+        this.#games = [];
         this.#forget();
         this.#onChange(false);
       },
@@ -124,14 +126,14 @@ export class League {
     [this.#recheck, this.ranking, this.#games, this.#version] = [null, null, [], -1];
   }
 
-  #followed(answer, follow) {
-    const since = this.#changes.filter(({ version }) => version > answer?.version);
+  #followed({ answer, version }, follow) {
+    const since = this.#changes.filter((change) => change.version > version);
     return since.reduce((held, change) => held && change.games && follow(held, change), answer);
   }
 
   #forget() {
     // A new map, so that a read which is under way does not put an old answer back.
-    [this.#answers, this.#changes, this.#games, this.ranking] = [new Map(), [], [], null];
+    [this.#answers, this.#changes, this.ranking] = [new Map(), [], null];
   }
 
   #setLive(isLive) {
@@ -165,6 +167,7 @@ export class League {
 
   #doubtAll() {
     this.#recheck = null;
+    this.#answers = new Map();
     this.#note({ version: this.#version, games: null });
     this.#onChange(false);
   }

@@ -1,7 +1,9 @@
 // A league's rating methods, and the further columns that their rankings may have.
 // The page knows no method of its own accord: all comes from the gateway.
 
+import { catalog } from "../catalog.js";
 import { count, fixed, signed } from "../format.js";
+import { BadAddress } from "../routes.js";
 
 /** The method that the `elo_before` and `elo_after` of every game are by. */
 export const GAME_METHOD = "elo";
@@ -9,18 +11,17 @@ const USUAL_FIELDS = new Set(
   "rank team name rating games wins draws losses status movement other component".split(" "),
 );
 
-/** `{ name, title, about, digits, format(rating) }` for a method of any name. */
-export function methodOf(league, name) {
-  const known = league.detail.methods?.find((each) => each.name === name) ?? {};
-  const { title = name.replace(/\b\w/g, (first) => first.toUpperCase()), decimals = 0 } = known;
+/** A method as the catalog has it, with `digits(rating)` and `format(rating)`. */
+export function methodOf(name) {
+  const method = catalog.methods.find((each) => each.name === name);
+  if (!method) throw new BadAddress("method", name);
   // A league may set a small scale, on which whole numbers would all look alike.
-  const digits = (value) => Math.max(decimals, Math.abs(value) < 100 ? 2 : 0);
-  const isMargin = (value) => known.predicts_margin ?? Math.abs(value) < 100;
-  const format = (value) => (isMargin(value) ? signed : fixed)(value, digits(value));
-  return { ...known, name, title, digits, format };
+  const digits = (value) => Math.max(method.decimals, Math.abs(value) < 100 ? 2 : 0);
+  const format = (value) => (method.predicts_margin ? signed : fixed)(value, digits(value));
+  return { ...method, digits, format };
 }
 
-export const methodsOf = (league) => league.settings.methods.map((name) => methodOf(league, name));
+export const methodsOf = (league) => league.settings.methods.map(methodOf);
 
 const range = (from, to, format) =>
   from == null ? format(null) : `${format(from)} to ${format(to)}`;

@@ -2,9 +2,24 @@
 
 import { get } from "../api.js";
 
-/** `{ exact, partial, similar }`, each a list of `{ team, name }`. */
-export async function findNames(league, text) {
-  const { rankings } = await get(league.path("rankings"), { search: text, limit: 10 });
-  const exact = rankings.filter(({ team, name }) => team === text || name === text);
-  return { exact, partial: rankings, similar: [] };
+/** `{ text, exact, partial, similar }`, where each list holds `{ team, name }`. */
+export const findNames = async (league, text) => ({
+  text,
+  ...(await get(league.path("names"), { text })),
+});
+
+/** The one team that the text names beyond doubt, if there is one. */
+export const onlyMatch = ({ text, exact }) =>
+  exact.find(({ team }) => team === text) ?? (exact.length === 1 ? exact[0] : undefined);
+
+/** As `findNames`, for each player of a line-up such as "Ana & Ben". One name may hold an & too. */
+export async function findLineup(league, text) {
+  const whole = await findNames(league, text.trim());
+  const names = text
+    .split(" & ")
+    .map((name) => name.trim())
+    .filter(Boolean);
+  if (whole.exact.length || names.length < 2) return [whole];
+  const parts = await Promise.all(names.map((name) => findNames(league, name)));
+  return parts.some(({ exact }) => exact.length) ? parts : [whole];
 }

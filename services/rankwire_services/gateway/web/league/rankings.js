@@ -2,6 +2,7 @@
 
 import { get, onStatus } from "../api.js";
 import { TABLE_ROWS } from "./league.js";
+import { methodOf } from "./methods.js";
 
 /**
  * A RankingPage, which may also have a `problem` in place of its entries, `lacksTeam` if `around`
@@ -16,7 +17,7 @@ export async function readRanking(league, { method, search, date, offset, around
   };
   const part = { search: search?.trim(), offset: Number(offset) || null };
   const read = (more) => league.read("rankings", { ...asked, ...more });
-  const own = method ?? league.settings.methods[0];
+  const own = methodOf(method ?? league.settings.methods[0]).name;
 
   async function readPage() {
     if (version) {
@@ -35,6 +36,7 @@ export async function readRanking(league, { method, search, date, offset, around
     return streamed && streamed.total <= TABLE_ROWS ? streamed : read();
   }
 
+  // The address has been checked, so a 400 is the method's word on the league's games.
   const refusal = ({ message }) => ({ method: own, total: 0, problem: message, rankings: [] });
-  return readPage().catch(onStatus(league.settings.methods.includes(own) ? [400] : [], refusal));
+  return readPage().catch(onStatus([400], refusal));
 }

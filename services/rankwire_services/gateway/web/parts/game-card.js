@@ -53,7 +53,7 @@ const showsRatings = (league) => league.settings.methods.includes(GAME_METHOD);
 
 function notes(league, game) {
   const { status, played_at: time } = game;
-  const { title } = methodOf(league, GAME_METHOD);
+  const { title } = methodOf(GAME_METHOD);
   const isRated = showsRatings(league) && sidesOf(game).some((side) => side.elo_after != null);
   const isAtStake = isRated && status === "in_progress";
   return [
@@ -70,7 +70,7 @@ function notes(league, game) {
 }
 
 function effect(league, { elo_before: before, elo_after: after }, status) {
-  const { title, format, digits } = methodOf(league, GAME_METHOD);
+  const { title, format, digits } = methodOf(GAME_METHOD);
   if (before == null || !showsRatings(league)) return h("small");
   if (after == null) return h("small", { title }, format(before));
   const moment = status === "final" ? "after the game" : "if it ended now";

@@ -16,13 +16,11 @@ const FEW_COLUMNS = 2;
 
 export function rankingTable(league, page, { around, search }) {
   const { rankings } = page;
-  const method = methodOf(league, page.method);
+  const method = methodOf(page.method);
   const further = furtherColumns(rankings[0]);
   const onPhone = further.find((column) => column.sure);
   const hasWeeks = !isUndated(league.detail.last_played_at);
-  const otherName =
-    page.other_method ?? league.settings.methods.find((each) => each !== page.method);
-  const other = "other" in rankings[0] && methodOf(league, otherName);
+  const other = page.other_method && methodOf(page.other_method);
   const columns = [
     ["Rank", "rank", (entry) => [rank(entry, search), climb(entry.movement?.rank)]],
     ["Team", "name", (entry) => teamLink(league, entry)],

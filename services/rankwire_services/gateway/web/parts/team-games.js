@@ -17,8 +17,7 @@ const ratingsIn = (game, { name }) =>
 
 /** The league's first method that says what each of these games did. */
 export const methodFor = (league, [game]) =>
-  methodsOf(league).find((method) => game && ratingsIn(game, method)) ??
-  methodOf(league, GAME_METHOD);
+  methodsOf(league).find((method) => game && ratingsIn(game, method)) ?? methodOf(GAME_METHOD);
 
 export const outcome = (game) =>
   h(`span.outcome.${game.outcome}`, { title: game.outcome }, game.outcome[0].toUpperCase());
@@ -54,7 +53,7 @@ export function chartPoints(league, method, games, total) {
 }
 
 export function gameTable(league, method, games) {
-  const rivals = methodOf(league, GAME_METHOD);
+  const rivals = methodOf(GAME_METHOD);
   const columns = [
     ["Date", "date"],
     ["Opponent", "name"],

@@ -1,20 +1,13 @@
 // One side of a head to head: a team, or a line-up written as "Ana & Ben".
 
 import { h } from "../dom.js";
-import { findNames } from "../league/names.js";
+import { findLineup, onlyMatch } from "../league/names.js";
 import { nameInput } from "./name-input.js";
 
 /** Its `state` is what is typed, and the teams that were last shown for that same text. */
 export function teamPicker(league, label, onchange) {
   const { element, input } = nameInput(league, label, { onchange, onfocus: () => input.select() });
   let shown = { text: "", teams: [] };
-
-  /** Only the whole of a name will do: a part of one may be the whole of another. */
-  async function idOf(text) {
-    const { exact, partial } = await findNames(league, text);
-    const alike = partial.filter(({ name }) => name.toLowerCase() === text.toLowerCase());
-    return [exact, alike].find((found) => found.length === 1)?.[0].team;
-  }
 
   return {
     element: h("label.picker", label, element),
@@ -29,20 +22,22 @@ export function teamPicker(league, label, onchange) {
       if (input.value === shown.text) input.value = text;
       shown = { text, teams };
     },
-    /** The ids that the text stands for. An unknown name stays as it is, for the gateway to refuse. */
+    /** The ids that the text stands for. */
     async teams() {
       const typed = input.value;
       if (typed === shown.text || !typed.trim()) return shown.teams;
-      const whole = await idOf(typed.trim());
-      const names = typed
-        .split(" & ")
-        .map((name) => name.trim())
-        .filter(Boolean);
-      const teams = whole
-        ? [whole]
-        : await Promise.all(names.map(async (name) => (await idOf(name)) ?? name));
+      const teams = (await findLineup(league, typed)).map(idOf);
       if (input.value === typed) shown = { text: typed, teams };
       return teams;
     },
   };
+}
+
+/**
+ * Only the whole of a name will do, as a part of one may be the whole of another. An unknown name
+ * stays as it is, for the gateway to refuse.
+ */
+function idOf(found) {
+  const alike = found.partial.filter(({ name }) => name.toLowerCase() === found.text.toLowerCase());
+  return (onlyMatch(found) ?? onlyMatch({ exact: alike }))?.team ?? found.text;
 }

@@ -1,20 +1,98 @@
-// One game, with all its sides.
+// One game: all its sides, what it did to their ratings, and the way to correct or void it.
 
-import { Problem } from "../api.js";
 import { fill, h } from "../dom.js";
+import { button, outcomeLine } from "../forms/form.js";
+import { edit, undoable, voided } from "../forms/game-edits.js";
+import { resultForm } from "../forms/result-form.js";
+import { isOpen } from "../league/games.js";
 import { untilAnyChange } from "../league/league.js";
+import { areAlike } from "../league/saving.js";
 import { loading } from "../parts/common.js";
 import { gameCard } from "../parts/game-card.js";
+import { guarded } from "../parts/guarded.js";
+import { ratingChanges } from "../parts/rating-changes.js";
+import { BadAddress } from "../routes.js";
+import { rights } from "../session.js";
 
 export function gameView(league) {
-  const element = h("div.stack.narrow", loading());
+  const shown = h("div.stack", loading());
+  const [editor, line] = [h("section.card", { hidden: true }), outcomeLine()];
+  const correct = button("", openEditor);
+  const makeVoid = line.button("Void", () =>
+    change("The game is void.", game.event, voided(game.event)),
+  );
+  const actions = h("div.toolbar", correct, makeVoid);
+  const gate = guarded(() => [actions, editor, h("div", line.element)]);
+  let game;
+  /** The game as this view last saved it. */
+  let own = null;
 
-  async function load({ id }) {
-    const { games } = await league.read("games", { limit: 1000 }, untilAnyChange);
-    const game = games.find(({ game_id }) => game_id === id);
-    if (!game) throw new Problem(404, "That is not among the latest 1,000 games.");
-    return () => fill(element, gameCard(league, game, Infinity));
+  /** Replace `base`, and offer to put it back. */
+  async function change(message, base, fields, ...onConflict) {
+    own = null;
+    const saved = (own = await edit(league, base, fields, ...onConflict));
+    closeEditor();
+    return undoable(line, message, () => change("Undone.", saved.event, base));
   }
 
-  return { title: "Game", element, load };
+  function openEditor() {
+    let base = game.event;
+    const advice = "It is shown above, and yours is not saved. Save again to replace it.";
+    const save = (fields) =>
+      change("Corrected.", base, fields, advice, ({ event }) => (base = event ?? base));
+    const buttons = button("Cancel", () => (closeEditor(), correct.focus()));
+    editor.replaceChildren(resultForm(league, { game, save, line, buttons, label: "Save" }));
+    [editor.hidden, actions.hidden] = [false, true];
+    line.say();
+    editor.querySelector("input:checked").focus();
+  }
+
+  function closeEditor() {
+    editor.replaceChildren();
+    [editor.hidden, actions.hidden] = [true, false];
+  }
+
+  function draw() {
+    const isLocked = rights.send_games && !game.event;
+    fill(
+      shown,
+      gameCard(league, game, Infinity),
+      ratingChanges(league, game),
+      h(
+        "small",
+        details(league, game),
+        isLocked && " It has a hidden player, so only the organiser can change it.",
+      ),
+    );
+    gate.show(rights.send_games && !isLocked);
+    fill(
+      correct,
+      isOpen(game) ? "Enter the result" : game.status === "void" ? "Restore" : "Correct",
+    );
+    makeVoid.hidden = game.status === "void";
+    // Two edits that were sent at the same moment can both pass their checks.
+    if (own && game.revision >= own.revision && !areAlike(game.event, own.event)) {
+      line.say("Somebody else has changed this game since. Their edit stands, and is shown above.");
+      own = null;
+    }
+  }
+
+  async function load({ id }) {
+    if (!id) throw new BadAddress("game");
+    const found = await league.read("game", { id, event: rights.send_games }, untilAnyChange);
+    return () => ((game = found), draw());
+  }
+
+  return { title: "Game", element: h("div.stack.narrow", shown, gate.element), load };
+}
+
+function details(league, { played_at, season, game_weight, game_id, revision }) {
+  const facts = [
+    played_at && league.calendar.moment(played_at),
+    season != null && `season ${season}`,
+    game_weight && `weight ${game_weight}`,
+    `game ${game_id}`,
+    revision !== 0 && `revision ${revision}`,
+  ];
+  return h("bdi", `${facts.filter(Boolean).join(" · ")}.`);
 }

@@ -71,7 +71,7 @@ export function leaderboardView(league) {
   function drawControls(page, parameters) {
     const names = [...new Set([...league.settings.methods, page.method])];
     const value = (name) => (name === names[0] ? "" : name);
-    const options = names.map((name) => [value(name), methodOf(league, name).title]);
+    const options = names.map((name) => [value(name), methodOf(name).title]);
     fill(methods, parts.choices("method", value(page.method), options));
     parts.showValue(searchInput, parameters.search);
     parts.showValue(dateInput, parameters.date);
@@ -128,8 +128,7 @@ function remarksOn(league, page, { date, version }) {
 }
 
 function nothing(league, { method, problem }, { search, date, offset }) {
-  if (problem)
-    return parts.empty(`${methodOf(league, method).title} cannot rank this league`, problem);
+  if (problem) return parts.empty(`${methodOf(method).title} cannot rank this league`, problem);
   if (Number(offset)) return parts.empty("The table ends before this page");
   if (search) return parts.empty("No team matches");
   return parts.empty(date ? "No final games by then" : "No final games yet");

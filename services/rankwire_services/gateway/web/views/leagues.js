@@ -5,13 +5,15 @@ import { fill, h } from "../dom.js";
 import { count } from "../format.js";
 import { crest, empty, loading, pager, searchInput, showValue, stat } from "../parts/common.js";
 import { leagueUrl } from "../routes.js";
-import { calendar } from "../times.js";
+import { rights } from "../session.js";
+import { calendar, isUndated } from "../times.js";
 
 const PAGE = 60;
 
 export function leaguesView() {
   const input = searchInput("Find a league");
-  const toolbar = h("div.toolbar", { hidden: true }, input);
+  const create = h("a.button.primary", { href: "#/new" }, "New league");
+  const toolbar = h("div.toolbar", { hidden: true }, input, create);
   const list = h("div", loading());
 
   async function load({ search, offset }) {
@@ -23,6 +25,7 @@ export function leaguesView() {
     return () => {
       showValue(input, search);
       toolbar.hidden = !total && !search;
+      create.hidden = !rights.owner;
       if (!total) return fill(list, search ? empty("No league matches") : firstSteps());
       fill(list, h("div.leagues", leagues.map(leagueCard)), pager(offset, PAGE, total));
     };
@@ -31,18 +34,20 @@ export function leaguesView() {
   return { title: "Leagues", element: h("div.stack.paged", toolbar, list), load, pollMs: 2000 };
 }
 
-const leagueCard = ({ league, teams, games, last_played_at: last, times_of_day }) =>
+const leagueCard = ({ league, teams, games, last_played_at: last }) =>
   h(
     "a.card.league",
     { href: leagueUrl(league), "data-key": league },
     h("h2", crest({ team: league, name: league }), h("span", league)),
-    h(
-      "dl",
-      stat("Teams", count(teams)),
-      stat("Games", count(games)),
-      stat("Last game", last ? calendar(times_of_day).day(last) : "–"),
-    ),
+    h("dl", stat("Teams", count(teams)), stat("Games", count(games)), lastGame(last)),
   );
+
+/** The list does not say whether midnight UTC is a league's bare date or a time of day. */
+function lastGame(time) {
+  const { day, isBare } = calendar(false);
+  const isInDoubt = time && isBare(time) && !isUndated(time);
+  return stat(isInDoubt ? "Last game (UTC)" : "Last game", time ? day(time) : "–");
+}
 
 function firstSteps() {
   const game = {
@@ -62,6 +67,7 @@ function firstSteps() {
     "section.card.narrow.steps",
     h("h2", "No games yet"),
     h("p", "A league exists from its first game, and shows here as soon as that arrives."),
+    rights.owner && h("p", h("a.button.primary", { href: "#/new" }, "Create a league")),
     step("Feed a file of results", `${rankwire} feed results.csv --league office`),
     step(
       "Or post one game",

@@ -2,13 +2,16 @@
 
 import { fill, h } from "../dom.js";
 import { count, plural, record } from "../format.js";
+import { playerForms } from "../forms/player-forms.js";
 import { latestGames } from "../league/latest-games.js";
-import { furtherColumns, methodsOf } from "../league/methods.js";
+import { GAME_METHOD, furtherColumns, methodsOf } from "../league/methods.js";
 import { lineChart } from "../parts/chart.js";
 import * as parts from "../parts/common.js";
 import { gameCards } from "../parts/game-card.js";
+import { guarded } from "../parts/guarded.js";
 import { chartPoints, gameTable, methodFor, outcome } from "../parts/team-games.js";
 import { BadAddress } from "../routes.js";
+import { rights } from "../session.js";
 
 const PAGE = 25;
 const MOST_IN_A_READ = 10_000;
@@ -31,6 +34,8 @@ export function teamView(league) {
     h("section.card", h("header", heading, spans), chart.element),
     h("div.paged", parts.card("Games", games)),
   );
+  const forms = playerForms(league);
+  const gate = guarded(() => forms.element);
   const read = (id, limit, offset) => league.read("team", { id, limit, offset });
 
   /** The team with its last `wanted` games, which may take several reads. */
@@ -60,6 +65,8 @@ export function teamView(league) {
         strip,
         open.map((list) => gameCards(league, list.games)),
       );
+      gate.show(rights.send_teams);
+      forms.show(team);
       history.hidden = !team.total;
       fill(heading, `${method.title} after each game`);
       fill(spans, team.total > FEWEST_CHARTED && parts.choices("span", span, SPANS));
@@ -75,7 +82,7 @@ export function teamView(league) {
     };
   }
 
-  return { title: "Team", element: h("div.stack", strip, summary, history), load };
+  return { title: "Team", element: h("div.stack", strip, summary, gate.element, history), load };
 }
 
 function profile(league, team) {
@@ -113,7 +120,11 @@ function profile(league, team) {
       "dl.stats",
       methods.map(standing),
       // This entry is always there, and counts every game, where a method's window may not.
-      parts.stat("W–D–L", team.elo ? record(team.elo) : "–", plural(team.total, "game")),
+      parts.stat(
+        "W–D–L",
+        team[GAME_METHOD] ? record(team[GAME_METHOD]) : "–",
+        plural(team.total, "game"),
+      ),
       listed.map(details),
     ),
   ];

@@ -1,0 +1,83 @@
+// The part of the result form that seldom needs a touch: the date, season, status and venue.
+
+import { h } from "../dom.js";
+import { STATUSES } from "../league/games.js";
+import { isUndated, localTime } from "../times.js";
+import { field, numberInput, select } from "./form.js";
+
+const STATUS_OPTIONS = ["final", "forfeit", "in_progress", "scheduled"].map((name) => [
+  name,
+  STATUSES[name].label,
+]);
+
+/** Returns `{ element, read(now) }`, filled in from `event`. A new game's has no `played_at`. */
+export function gameDetails(league, event) {
+  const { times_of_day, last_played_at: last } = league.detail;
+  const sample = event.played_at ?? last;
+  // A league of bare dates stays one, or its older games would be read as midnight UTC.
+  const isBare = !times_of_day && sample && !isUndated(sample) && league.calendar.isBare(sample);
+  const hasDate = event.played_at && !isUndated(event.played_at);
+  const stored = hasDate
+    ? isBare
+      ? event.played_at.slice(0, 10)
+      : localTime(event.played_at)
+    : "";
+  const date = h("input", {
+    type: isBare ? "date" : "datetime-local",
+    value: stored,
+    max: "9999-12-30" + (isBare ? "" : "T00:00"),
+  });
+  const season = numberInput({ value: event.season, step: 1, min: null, inputmode: "numeric" });
+  const status = select(STATUS_OPTIONS, event.status === "forfeit" ? "forfeit" : "final");
+  const neutral = h("input", { type: "checkbox", checked: event.neutral });
+
+  function time(now) {
+    if (event.played_at && (date.value === stored || !date.value))
+      return { played_at: event.played_at };
+    if (!isBare) return { played_at: (date.value ? new Date(date.value) : now).toISOString() };
+    // Games of one date are then rated in the order that they were entered.
+    return {
+      played_at: date.value || localTime(now).slice(0, 10),
+      sequence: event.sequence ?? now.getTime(),
+    };
+  }
+
+  /** A game that comes before others takes the season that was running then. */
+  function seasonAt(played_at) {
+    if (season.value) return season.valueAsNumber;
+    const isLatest =
+      !date.value || !(Date.parse(played_at) < Date.parse(league.detail.last_played_at));
+    return !event.game_id && isLatest ? entrySeason(league) : undefined;
+  }
+
+  function read(now) {
+    const when = time(now);
+    return {
+      ...when,
+      season: seasonAt(when.played_at),
+      status: status.value,
+      neutral: neutral.checked,
+    };
+  }
+
+  const element = h(
+    "details",
+    h("summary", "Date, season and more"),
+    h(
+      "div.fields",
+      field(event.played_at ? "Date" : "Date, if not now", date),
+      h(
+        "div.pair",
+        field(event.game_id ? "Season" : "Season, if not the present one", season),
+        field("Status", status),
+      ),
+      h("label", neutral, "Neither side was at home"),
+    ),
+  );
+  return { element, read };
+}
+
+/** The season that the organiser has started, unless the league's games have gone past it. */
+export function entrySeason({ settings: { entry_season }, detail: { season } }) {
+  return entry_season != null && entry_season >= (season ?? -Infinity) ? entry_season : undefined;
+}
