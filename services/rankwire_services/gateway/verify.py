@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from rankwire_services.runtime.context import Context
 
 _PAGE = 200
+_GAMES_AT_ONCE = 16_384
+"""Copies of so few stay in the cache, and reuse memory that the process already has."""
 
 
 class Check(msgspec.Struct):
@@ -54,7 +56,10 @@ def _checks(context: "Context", stored: League, served: Sequence[Ranking]) -> It
 
     # From the winning events alone, numbered afresh and folded in one go.
     fresh = League(stored.id)
-    fresh.apply(Batch(stored.ledger.games(), stored.directives()))
+    fresh.merge(Batch(directives=stored.directives()))
+    for start in range(0, len(stored.ledger), _GAMES_AT_ONCE):
+        fresh.merge(Batch(stored.ledger.games(slice(start, start + _GAMES_AT_ONCE))))
+    fresh.settle()
     recomputed = cache(lambda method: unsorted(fresh, method, details=False).sorted().ratings())
 
     def clean(version: int, method: str) -> dict[str, float] | None:

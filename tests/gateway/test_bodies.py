@@ -1,0 +1,19 @@
+"""The blocks of JSON Lines that `feed`, `export` and an import pass around."""
+
+from rankwire.league.games import Batch
+from rankwire.ratings.league import League
+from rankwire.wire import encoding
+from tests.core import feeds
+
+
+def test_a_block_fits_a_request_however_large_its_games_and_reads_back_from_any_cut():
+    players, league = [f"{n:0200}" for n in range(2000)], League("x")
+    league.add(feeds.batch([feeds.contest(n, *players) for n in range(1, 13)], range(12)))
+    blocks = list(encoding.export(league))
+    assert len(blocks) > 1 and max(map(len, blocks)) < 5_000_000
+
+    whole = b"".join(blocks)
+    parts = (whole[start : start + 300_000] for start in range(0, len(whole), 300_000))
+    batches = encoding.read_export(parts, feeds.NOW_MS / 1000)
+    events = [event for batch in batches for event in encoding.encode("x", batch)]
+    assert events == encoding.encode("x", Batch(league.ledger.games()))
