@@ -29,7 +29,7 @@ lock: | $(BIN)/python
 	$(LOCK) --all-extras pyproject.toml -o constraints.txt $(ARGS)
 	$(LOCK) benchmarks/peers/quix.in -o benchmarks/peers/quix.txt $(ARGS)
 
-# pip would say the same, but only after a long download, and would leave a useless $(VENV).
+# The check comes first, so that a wrong Python leaves no $(VENV) behind.
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' || { \
 		echo "Rankwire needs Python 3.11 to 3.14, and $(PYTHON) is $$($(PYTHON) -V 2>&1)." \

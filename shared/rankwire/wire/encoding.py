@@ -11,7 +11,6 @@ import orjson
 from rankwire.columns.arrays import Rows
 from rankwire.columns.lines import filled_lines
 from rankwire.columns.names import ABSENT
-from rankwire.columns.times import SECOND
 from rankwire.league.events import DeleteEvent, Directive
 from rankwire.league.fields import FIELDS, Field, Kind
 from rankwire.league.games import Batch, Games
@@ -62,13 +61,20 @@ def _shown(field: Field, column: Rows, games: Games) -> Any:
         case Kind.TEXT:
             return getattr(games, field.texts).take(column).tolist()
         case Kind.TIME:
-            unit: Any = "us" if (column % SECOND).any() else "s"
-            return np.datetime_as_string(column.astype("M8[us]"), unit, "UTC").tolist()
+            return _times(column.astype("M8[us]"))
         case Kind.NUMBER:
             return numbers(column)
         case Kind.CHOICE:
             return np.array(field.choices, object)[column].tolist()
     return column.tolist()
+
+
+def _times(times: Rows) -> Any:
+    """As RFC 3339. numpy takes longer to write them than all the rest of a game takes."""
+    if times.max() >= np.datetime64("9999"):  # orjson stops just short of that year's end.
+        return np.datetime_as_string(times, timezone="UTC").tolist()
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
+    return orjson.loads(orjson.dumps(times, option=options))
 
 
 def numbers(column: Rows) -> list[Any]:
