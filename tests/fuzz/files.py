@@ -47,7 +47,6 @@ def seeds():
         "2,2024,2024-01-02,B,C,,scheduled,yes,,y,y,\n",
         "year,month,day,team1,team2,result,revision\n2024,1,2,A,B,1,1\n2024,1,3,B,A,0.5,2\n",
     ]  # fmt: skip
-    texts += [text for text, _ in LAYOUTS.values()]
     binary = [samples.written(frame.write_parquet), samples.written(frame.write_excel)]
     return [*map(str.encode, texts), *binary, samples.scoreboard(), samples.CSV.encode("utf-16")]
 
@@ -100,6 +99,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     chance, corpus, faults, count = random.Random(options.seed), seeds(), set(), 0
+    corpus += [text.encode() for text, _ in LAYOUTS.values()]
     for seed in corpus:
         check(seed)
     end = time.monotonic() + options.seconds

@@ -19,8 +19,8 @@ import httpx
 import pytest
 from typer.testing import CliRunner
 
+from rankwire.client.connection import Connection
 from rankwire.errors import RankwireError
-from rankwire_services.cli import client
 from rankwire_services.cli.main import app
 from tests.readers.samples import CSV, EVENTS, PGN, frame, scoreboard
 from tests.servers import RANKWIRE, capped, environment, eventually
@@ -78,9 +78,7 @@ class Stored:
 @pytest.fixture
 def league(embedded, monkeypatch):
     monkeypatch.setenv("RANKWIRE_URL", embedded.url)
-    client._client.cache_clear()
-    yield Stored(embedded.url)
-    client._client.cache_clear()
+    return Stored(embedded.url)
 
 
 def test_rate_gives_the_six_team_massey_ranking():
@@ -158,13 +156,13 @@ def test_the_internationals_fed_match_the_internationals_rated(league, data):
 
 
 def test_speed_sends_each_game_when_its_time_comes(league, monkeypatch):
-    sent, post = [], client.post_events
+    sent, post = [], Connection.post_events
 
-    def noted(events, **options):
-        sent.append((time.monotonic(), len(events)))
-        return post(events, **options)
+    def noted(connection, lines, **options):
+        sent.append((time.monotonic(), len(lines.splitlines())))
+        return post(connection, lines, **options)
 
-    monkeypatch.setattr(client, "post_events", noted)
+    monkeypatch.setattr(Connection, "post_events", noted)
     league.feed("-", "--speed", 13 * 86_400 * 2, input=CSV)
     assert [count for _, count in sent] == [1, 2] and sent[1][0] - sent[0][0] > 0.3
 

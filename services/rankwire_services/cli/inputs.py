@@ -116,10 +116,12 @@ class Inputs:
         paths: "Sequence[str | Source]" = (),
         spellings: Sequence[str] = (),
         said: set[str] | None = None,
+        season_start: str | None = None,
     ) -> "Reading":
         """Read the files, or `paths` in their place, and say how that went.
 
-        `said` holds what the last call said, which is not said again.
+        `said` holds what the last call said, which is not said again. `season_start` is that of
+        the stored league, which any settings in the options replace.
         """
         from rankwire.readers import read
         from rankwire.settings import resolve
@@ -129,7 +131,8 @@ class Inputs:
         with progress("Reading") as bar:
             reading = read(paths or self.paths, options, bar.describe)
         if event := self.league_event():
-            reading.mind_seasons(resolve(event.preset, event.settings).season_start)
+            season_start = resolve(event.preset, event.settings).season_start
+        reading.mind_seasons(season_start)
         self._report(reading, set() if said is None else said)
         return reading
 

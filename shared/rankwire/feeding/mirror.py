@@ -67,15 +67,28 @@ class Mirror:
     """Takes each change as sent. After an error, make a new one."""
 
     def __init__(self, league: str, batches: Iterable[Batch]) -> None:
-        self._league = League(league)
+        self._held = League(league)
+        self._first_games: Games | None = None
+        """Those sent to an empty league. They are taken in only if it is looked at again."""
         self._replaced: set[bytes] = set()
         """Past states of games on a scoreboard, which a stale reply may show again."""
         for batch in batches:
             self._league.add(batch)
 
     @property
+    def _league(self) -> League:
+        if self._first_games is not None:
+            self._held.ledger.merge(self._held.ledger.number(self._first_games))
+            self._first_games = None
+        return self._held
+
+    @property
     def games(self) -> Games:
         return self._league.ledger.games()
+
+    @property
+    def season_start(self) -> str | None:
+        return self._held.settings.season_start
 
     def teams(self) -> list[str]:
         return self._league.ledger.teams.texts.tolist()
@@ -91,6 +104,10 @@ class Mirror:
         directives = self._new_directives([event for _, event in wanted.directives()], reading)
         ledger = self._league.ledger
         tabled, scored = (_from(origin, reading, wanted) for origin in ("table", "scoreboard"))
+        if not len(ledger):  # Nothing can differ, clash or be missing.
+            games = self._first_games = wanted.ledger.games()
+            counts = {"new": len(games), "updated": 0, "voided": 0, "unchanged": 0, "stale": 0}
+            return Changes(directives, games, counts, games.ids.take(games.rows["game"][tabled]), 0)
         rows = ledger.number(follow_on(wanted.ledger.games(), ledger, tabled))
         rows["appended"] = ledger.rows["appended"].max(initial=0) + 1
         known = rows["game"] < len(ledger)
@@ -155,7 +172,7 @@ class Mirror:
         league = self._league.id
         events = [msgspec.structs.replace(event, league=league) for event in events]
         if any(isinstance(event, DeleteEvent) for event in events):
-            self._league = League(league)
+            self._held = League(league)
         stored = [event for _, event in self._league.directives()]
         if set(reading.origins) == {"scoreboard"}:  # The league's owner may have renamed a team.
             named = {event.team for event in stored if isinstance(event, TeamEvent)}
