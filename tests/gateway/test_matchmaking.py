@@ -2,6 +2,7 @@
 
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
@@ -225,3 +226,15 @@ def test_no_answer_names_a_hidden_player_and_the_export_keeps_them(league):
 
     league.post(league.event("team", team="Mallory", hidden=False))
     assert league.get("games/mallory-1")["home"]["name"] == "Zed"
+
+
+def test_posts_that_wait_together_each_get_their_own_answer(league):
+    def post(number):
+        events = league.game(number, f"h{number}", f"a{number}"), league.game("same", "X", "Y")
+        answer = post_for_games(league, *events)
+        return [game["home"]["team"] for game in answer["games"]], answer["repeats"]
+
+    with ThreadPoolExecutor(16) as threads:
+        homes, repeats = zip(*threads.map(post, range(64)), strict=True)
+    assert list(homes) == [[f"h{number}", "X"] for number in range(64)]
+    assert sorted(repeats) == [0, *[1] * 63]

@@ -86,6 +86,7 @@ class Copy:
         self._synced_at = 0.0
         self._queued: list[_Job] = []
         self._running: asyncio.Future[None] | None = None
+        self._gathering: dict[Hashable, tuple[list[Any], asyncio.Task[Any]]] = {}
         self._past_lock = asyncio.Lock()
         self._sorting = asyncio.Lock()
         self._sorted: dict[str, _Made[ServedRanking]] = {}
@@ -126,6 +127,20 @@ class Copy:
             self._start_jobs()
         # A caller that is cancelled while it queues costs nothing.
         return await asyncio.wrap_future(job.outcome)  # type: ignore[no-any-return]
+
+    async def hold_together(self, work: Callable[["Copy", list[Any]], T], items: list[Any]) -> T:
+        """As `hold`, with one call of `work` for the items of all who ask at the same moment."""
+
+        async def run(gathered: list[Any]) -> T:
+            del self._gathering[work]  # The loop has now run all that was ready to join.
+            return await self.hold(partial(work, self, gathered))
+
+        if work not in self._gathering:
+            gathered: list[Any] = []
+            self._gathering[work] = gathered, asyncio.create_task(run(gathered))
+        gathered, task = self._gathering[work]
+        gathered += items
+        return await asyncio.shield(task)  # type: ignore[no-any-return]
 
     async def read(self, work: Callable[[], T], *, of_the_past: bool = False) -> T:
         """As `hold`, but raises NotFoundError or UnavailableError if there is no such league.

@@ -1,7 +1,6 @@
 """The routes that give a league's games. Their docstrings go into the OpenAPI document."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Annotated, Any
 from urllib.parse import unquote
 
@@ -71,20 +70,20 @@ async def get_game_by_id(
 
 async def posted_games(gateway: Gateway, games: Sequence[tuple[str, str]]) -> list[RatedGame]:
     """The games with these leagues and ids, in this order, but for any that have been deleted."""
-
-    def describe(copy: Copy, ids: list[str]) -> dict[tuple[str, str], RatedGame]:
-        numbers = copy.league.ledger.ids.find(Texts.of(ids)).tolist()
-        held = {(copy.id, each): n for each, n in zip(ids, numbers, strict=True) if n != ABSENT}
-        return dict(zip(held, _rated(copy, list(held.values())), strict=True)) if held else {}
-
     by_league: dict[str, list[str]] = {}
     for league, game in games:
         by_league.setdefault(league, []).append(game)
     found: dict[tuple[str, str], RatedGame] = {}
     for league, ids in by_league.items():
-        copy = gateway.copy(league)
-        found |= await copy.hold(partial(describe, copy, ids))
+        # The posts of one commit ask at the same moment, and ten games cost little more than one.
+        found |= await gateway.copy(league).hold_together(_by_id, ids)
     return [found[game] for game in games if game in found]
+
+
+def _by_id(copy: Copy, ids: list[str]) -> dict[tuple[str, str], RatedGame]:
+    numbers = copy.league.ledger.ids.find(Texts.of(ids)).tolist()
+    held = {(copy.id, each): n for each, n in zip(ids, numbers, strict=True) if n != ABSENT}
+    return dict(zip(held, _rated(copy, list(held.values())), strict=True)) if held else {}
 
 
 async def _game(request: TheRequest, copy: Copy, game_id: str, event: bool) -> Response[RatedGame]:
