@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import httpx
+import numpy as np
+import polars as pl
 
 from benchmarks.feeds import Feed, as_text
 from benchmarks.harness import Bench, benchmark
@@ -72,6 +74,81 @@ def _costs(bench: Bench, games: int) -> dict[str, Sample]:
         command("forecast", "forecast", league, "team-7", "team-8")
         command("export", "export", league)
     return costs
+
+
+@benchmark("forecast-interfaces", long=True)
+def forecast_interfaces(bench: Bench) -> Iterator[Row]:
+    """20,000 games among 50 teams, and then ten times both. One run of each.
+
+    The last tenth of the games are open, and ten are under way. The draw has 32 teams, then 256.
+    Commands are timed as whole processes, and routes in this order, each on its first call.
+    """
+    games = bench.size(20_000, quick=4_000)
+    _forecast_costs(bench, 4_000, "warm")
+    small, large = (
+        _forecast_costs(bench, games, "small"),
+        _forecast_costs(bench, 10 * games, "large"),
+    )
+    for name, cost in large.items():
+        print(f"    {name}: {small[name].seconds:.3g} s, then {cost.seconds:.3g} s")
+    for name, cost in large.items():
+        yield figure(f"{name}, time", cost.seconds / small[name].seconds, "x")
+
+
+def _forecast_costs(bench: Bench, games: int, league: str) -> dict[str, Sample]:
+    teams, folder = games // 400, bench.folder
+    path, draw, chart = folder / f"{league}.csv", folder / "draw.txt", folder / "chart.png"
+    _season(games, teams, bench.seed).write_csv(path)
+    draw.write_text("\n".join(map(str, range(2 ** (teams.bit_length() - 1)))))
+    commands = {
+        "games": ["games"],
+        "games, as JSON": ["games", "--format", "json"],
+        "games, with a picture": ["games", "--team", 7, "--plot", chart],
+        "standings": ["standings"],
+        "simulate": ["simulate"],
+        "simulate, with a picture": ["simulate", "--plot", chart],
+        "bracket": ["bracket", "--draw", draw],
+    }
+    costs = {
+        f"rankwire {name}": measure_command([RANKWIRE, *words, path])
+        for name, words in commands.items()
+    }
+    routes = {
+        "/standings": "standings",
+        "/forecast, under way": "forecast?home=7&away=8&home_score=1&away_score=0&fraction_played=0.5",
+        "/games, under way": "games?status=in_progress",
+        "/simulation": "simulation",
+        "/simulation again": "simulation",
+    }
+    with Embedded(folder / f"up-{league}") as server:
+        measure_command(
+            [RANKWIRE, "feed", path, "--league", league], env=environment(url=server.url)
+        )
+        with httpx.Client(base_url=f"{server.url}/v1/leagues/{league}", timeout=600) as http:
+            http.get("simulation?runs=1&before=2000-01-03").raise_for_status()  # Loads the league.
+            for name, route in routes.items():
+                costs[name] = measure(lambda r=route: len(http.get(r).raise_for_status().content))
+    return costs
+
+
+def _season(games: int, teams: int, seed: int) -> pl.DataFrame:
+    dice, numbers = np.random.default_rng(seed), np.arange(games)
+    home = dice.integers(teams, size=games)
+    away = (home + dice.integers(1, teams, size=games)) % teams
+    stage = np.searchsorted([games * 9 // 10, games * 9 // 10 + 10], numbers, side="right")
+    goals = dice.poisson(1.3 * np.exp(np.outer([1, -1], away - home) / teams / 2))
+    goals = np.where(stage < 2, goals, np.nan)
+    columns = {
+        "game_id": numbers,
+        "played_at": np.datetime64("2000-01-01") + numbers * 365 // games,
+        "home": home,
+        "away": away,
+        "home_score": goals[0],
+        "away_score": goals[1],
+        "status": np.array(["final", "in_progress", "scheduled"])[stage],
+        "fraction_played": np.where(stage == 1, 0.5, np.nan),
+    }
+    return pl.DataFrame(columns, nan_to_null=True)
 
 
 def _write(bench: Bench, games: int) -> Path:

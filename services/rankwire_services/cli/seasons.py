@@ -94,11 +94,13 @@ def simulate(
             "Expected": team["expected_points"],
             "80% from": _plain(team["points_low"]),
             "to": _plain(team["points_high"]),
-        } | {head: Share(sum(span)) for head, span in spans.items() if span}
+        } | {head: Share(sum(span)) for head, span in spans.items() if span and has_odds}
 
     scope, league = Scope.of(season, stages or (), before), inputs.load()
     found = simulator(league, scope, Sampling(runs, seed, round_robin), partial(Forecaster, league))
     document = _told(found.run())
+    # Without its fixtures, a season that is under way would show its leader at 100%.
+    has_odds = document["open_games"] or not document["missing_games"]
     if form == Format.json:
         print_json(document)
     elif form == Format.csv:

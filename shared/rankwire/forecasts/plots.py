@@ -130,7 +130,7 @@ def plot_places(teams: Sequence[Mapping[str, Any]], path: Path) -> None:
     panel.imshow(np.sqrt(grid), cmap="Blues", vmin=0, aspect="auto", extent=edges)
     if width <= _MOST_WRITTEN_PLACES:
         panel.set_xticks(range(1, width + 1))
-        for row, column in np.argwhere(grid >= 0.005).tolist():
+        for row, column in np.argwhere(grid > 0.005).tolist():
             chance = grid[row, column]
             style = {"color": "white" if chance > 0.4 * most else "black", "size": 8}
             text = panel.text(
