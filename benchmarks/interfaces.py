@@ -113,9 +113,10 @@ def _forecast_costs(bench: Bench, games: int, league: str) -> dict[str, Sample]:
         f"rankwire {name}": measure_command([RANKWIRE, *words, path])
         for name, words in commands.items()
     }
+    state = "home_score=1&away_score=0&fraction_played=0.5"
     routes = {
         "/standings": "standings",
-        "/forecast, under way": "forecast?home=7&away=8&home_score=1&away_score=0&fraction_played=0.5",
+        "/forecast, under way": f"forecast?home=7&away=8&{state}",
         "/games, under way": "games?status=in_progress",
         "/simulation": "simulation",
         "/simulation again": "simulation",
