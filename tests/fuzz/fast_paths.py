@@ -16,6 +16,7 @@ import tempfile
 from collections import Counter
 from random import Random
 
+import cramjam
 import numpy as np
 import orjson
 from aiokafka.errors import CorruptRecordException
@@ -154,8 +155,11 @@ def check_batches(data):
     try:
         assert found == by_aiokafka(data, runs[-1].next_offset)
     except CorruptRecordException as error:
-        # A header's name that is not UTF-8 is the one fault that must not hold up a record.
+        # Two faults leave every record whole, and so hold none up: a header's name is not UTF-8,
         assert isinstance(error.__cause__, UnicodeDecodeError)
+    except cramjam.DecompressionError as error:
+        # or a few stray bytes follow a zstd frame that held all the batch's records.
+        assert str(error) == "incomplete frame"
     return True
 
 

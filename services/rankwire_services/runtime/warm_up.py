@@ -11,8 +11,9 @@ from rankwire.answers.simulation import Sampling, simulator
 from rankwire.forecasts.forecaster import Forecaster
 from rankwire.forecasts.season import Scope
 from rankwire.league.fields import STATUSES
-from rankwire.methods.registry import METHODS
+from rankwire.methods.registry import ELO, METHODS
 from rankwire.ratings.league import League
+from rankwire.ratings.live import live_ranking
 from rankwire.ratings.ranking import rank
 from rankwire.wire import scanner
 from rankwire.wire.decoding import decode_at
@@ -60,4 +61,5 @@ def _answers(league: League) -> Iterator[Callable[[], object]]:
         yield lambda method=method: rank(league, method).document()  # type: ignore[misc]
     yield partial(describe_games, league, np.arange(19), partial(Forecaster, league), ratings=True)
     yield partial(describe_history, league, league.team(2), 0, 1)
+    yield lambda: live_ranking(league, ELO).part(slice(1))
     yield lambda: simulator(league, Scope(), Sampling(runs=1), partial(Forecaster, league)).run()
