@@ -50,7 +50,7 @@ def test_rounds_that_start_again_or_are_unknown_keep_the_order_of_the_rows():
     text = "round,home,away,score\n1,A,B,1-0\n2,A,C,1-0\n1,A,D,1-0"
     assert [line[-1] for line in told(text)] == ["B", "C", "D"]
     text = "round,home,away,score\nWinners 2,A,B,1-0\nLosers 1,A,C,1-0"
-    assert '"Losers 1", "Winners 2" is not known' in reading_of(text).notices[0]
+    assert '"Losers 1", "Winners 2" have no known order' in reading_of(text).notices[0]
 
 
 SURFACES = "surface,stage,home,away,score\nClay,1,A,B,1-0\nHard,1,A,C,oops\nGrass,2,A,D,1-0"
@@ -123,6 +123,7 @@ def test_a_refusal_gives_a_command_that_reads_the_file(tmp_path, text, roles):
     ("text", "message"),
     [
         ("Player 1,Player 2,Player 3,Score\nA,B,C,2-1", "3 players a row.*--column"),
+        ("first,second,winner\nA,B,B", "--column home=first --column away=second"),
         ("Team,Won,Lost\nA,3,1\nB,1,3", "cannot tell"),
         ("Pos,Team,Pts\n1,A,30\n2,B,20", "cannot tell"),
         (

@@ -234,6 +234,7 @@ RESULTS = {
     "a visit in one cell": ("Game,Away Score,Home Score\nAsh @ Elm,2,1", ["Elm 1-2 Ash"]),
     "a win in one cell": ("Result,Score\nAna def. Ben,6-4 6-4", ["Ana 2-0 Ben"]),
     "a result in a sentence": ("team1,team2,result\nAsh,Elm,Elm won by 5 wickets", ["Ash < Elm"]),
+    "a count of sets": ("p1,p2,winner,sets,score\nA,B,B,3,7", ["A < B"]),
     "a bout": ("Bout,Outcome\nAna vs. Ben,L/W\nAna vs. Cho,NC/NC", ["Ana < Ben", "Ana ? Cho void"]),
     "a half-point bye": ("white,black,result\nA,BYE,1/2-1/2\nA,B,0-1", ["A 0-1 B"]),
     "a team called Bye": ("white,black,result\nA,Bye,0-1\nB,Bye,1-0", ["A 0-1 Bye", "B 1-0 Bye"]),
@@ -256,6 +257,8 @@ CONTESTS = {
         'home,away,score\n"A, B","C, D",1-0\n"B, C","D, A",1-0',
         ["A+B 1-0 C+D", "B+C 1-0 A+D"],
     ),
+    "clubs and their states": ("home,away,score\nSantos/SP,Remo/PA,1-0", ["Santos/SP 1-0 Remo/PA"]),
+    "positions on the field": ("id,player,position,result\n1,A,F,W\n1,B,G,L", ["A > B"]),
     "surnames first": ('white,black,result\n"Lee, Ann","Li, Bo",1-0', ["Lee, Ann 1-0 Li, Bo"]),
     "lists as pandas writes them": ("home,away,score\n\"['A', 'B']\",['C'],1-0", ["A+B 1-0 C"]),
     "players as objects": (

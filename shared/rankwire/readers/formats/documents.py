@@ -211,6 +211,10 @@ def _cell(value: Any) -> str:
             return ""
         case [int() | float() as home, int() | float() as away]:
             return f"{home}-{away}"
+        case [str(home), str(away)] if home.isdecimal() and away.isdecimal():
+            return f"{home}-{away}"
+        case [None, None]:
+            return "-"
         case [[_, _], *_] if all(isinstance(each, list) for each in value):
             return " ".join(_cell(each) for each in value if list not in map(type, each))
         case list():

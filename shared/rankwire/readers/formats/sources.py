@@ -110,9 +110,9 @@ def unpacked(data: bytes, most: int = MAX_FILE_BYTES) -> bytes:
 
 def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None]:
     """Return text in UTF-8 with no BOM, and the encoding that it had if that was another."""
+    encoding = encoding or _encoding_of(data)
     try:
-        encoding = encoding or _encoding_of(data)
-        if encoding != "utf_8":
+        if encoding:
             data = data.decode(encoding).encode()
     except LookupError:
         raise RankwireError(f"{encoding} is not an encoding. Try utf-8 or cp1252.") from None
@@ -120,15 +120,16 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None
         raise RankwireError(
             f"it is not {encoding} text. If it is text, name its --encoding."
         ) from None
-    return _in_lines(data.removeprefix(codecs.BOM_UTF8)), None if encoding == "utf_8" else encoding
+    return _in_lines(data.removeprefix(codecs.BOM_UTF8)), encoding
 
 
-def _encoding_of(data: bytes) -> str:
+def _encoding_of(data: bytes) -> str | None:
+    """None for UTF-8."""
     # A table is mostly digits and punctuation, so no encoding is ruled out for looking messy.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     if not matches:
         raise RankwireError(f"{_BINARY} If it is text, name its --encoding.")
-    return min(matches, key=lambda match: not _is_plain_utf8(match)).encoding
+    return None if any(map(_is_plain_utf8, matches)) else matches[0].encoding
 
 
 def _is_plain_utf8(match: CharsetMatch) -> bool:

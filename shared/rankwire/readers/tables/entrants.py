@@ -32,6 +32,8 @@ def gather_games(table: Table) -> Table:
     if positions := table.cells.get("place"):
         is_total = positions.words.is_in(WORDS["place"]["totals"]).to_numpy()
         table.skip(np.empty(0, np.int64), "", silently=positions.rows(is_total))
+        if not positions.words.str.contains(_PLACE).any() and not positions.blank.all():
+            table.drop("place")  # It holds positions on the field.
     _skip_non_starters(table)
     if not len(table):
         return table

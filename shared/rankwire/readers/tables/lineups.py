@@ -3,6 +3,7 @@
 That is both teams in one cell, partners in one cell or in a column each, or any number of players.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,6 +24,7 @@ from rankwire.readers.tables.table import Table
 from rankwire.readers.tables.vocabulary import WORDS
 
 _TEAMS = ("home", "away")
+_TAG = re.compile("[A-Z]{2,3}").fullmatch
 _LIST = r"^[\[(].*[\])]$"
 """As pandas writes a list into a CSV."""
 _LIST_ITEM = r"""'[^']*'|"[^"]*"|[^,'"\s\[\]()][^,\[\]()]*"""
@@ -136,7 +138,9 @@ def _separator(table: Table, names: pl.Series) -> str | None:
         firsts, lasts = {each[0] for each in parts}, {each[-1] for each in parts}
         # "Lee, Ann" is one player. Only partners often stand both before and after a comma.
         changes_places = 3 * len(firsts & lasts) > len(firsts | lasts)
-        if separator == "," and not changes_places:
+        # In "Santos/SP", the capitals are the club's state or country.
+        is_tagged = all(map(_TAG, lasts)) and not all(map(_TAG, firsts))
+        if is_tagged or (separator == "," and not changes_places):
             continue
         if len(parts) == len(names):
             return str(separator)

@@ -102,8 +102,11 @@ def _read_score_lines(table: Table, found: Outcomes) -> None:
         elif table.layout.score_unclear and not has_winner:
             _refuse_unclear(table, role, cells.rows(np.abs(home - away) > 0))
         if is_score:
-            is_optional = table.layout.winner_first or (has_winner and found.are_sets)
             wrong = statuses == UNKNOWN
+            is_unread = bool((wrong | cells.blank).all())
+            is_optional = table.layout.winner_first or (
+                has_winner and (found.are_sets or is_unread)
+            )
             table.reject_cells(role, wrong, "not a score such as 3-1", optional=is_optional)
         found.home_score, found.away_score = cells.spread(home), cells.spread(away)
         found.result = cells.spread(results)

@@ -21,6 +21,7 @@ from rankwire.readers.tables.vocabulary import VOCABULARY, WORDS, any_of, key, w
 VERSUS = rf"\s+({any_of(word for each in WORDS['versus'].values() for word in each)})\s+"
 _COLUMNS, _NAMES = VOCABULARY["columns"], VOCABULARY["names"]
 _SHAPES = dict.fromkeys(("extra_time", "penalties", "tiebreak"), SCORE_LINE)
+_NO_DATE = rf"(?!(?:{DATE})$).*"
 _OF_TWO_SIDES = {"score", "reversed_score", "result", "draw", "venue", "host", "neutral", *_SHAPES}
 _OUTCOMES = {"home_score", "score", "reversed_score", "sets", "home_sets", "result", "home_result"}
 _OUTCOMES |= {"status", "sides", "places"}
@@ -52,10 +53,11 @@ def layout_of(header: Header, chosen: Chosen) -> Layout | None:
         return layout
     header.start_with(chosen)
     header.take("finishers", _filled(header, _NAMES["matchup"]), r".+ > .+")
-    if "finishers" in header.places or place_finishers(header) or _place_players(header):
+    if "finishers" in header.places or _place_players(header) or place_finishers(header):
         _singles(header, dict.fromkeys(_OF_TWO_SIDES, "") | dict(chosen))
         layout.places = header.places
         return layout
+    header.start_with(chosen)
     header.take("matchup", _filled(header, _NAMES["matchup"]), rf"\d*[^\W\d].*{VERSUS}.*[^\W\d].*")
     return _of_matchups(header, chosen, layout) if "matchup" in header.places else None
 
@@ -250,8 +252,10 @@ def _results(header: Header, sides: Sides, chosen: Chosen) -> None:
 def _singles(header: Header, chosen: Chosen) -> None:
     for role, names in _COLUMNS.items():
         if role not in chosen and role not in ("venue", "host"):
-            header.take(role, names, _SHAPES.get(role))
+            header.take(role, names, _NO_DATE if role == "round" else _SHAPES.get(role))
     places = header.places
+    if "score" not in chosen:
+        header.take("score", _filled(header, _NAMES["loose_score"]), SCORE_LINE)
     if "venue" not in chosen:
         _venue(header)
     if "date" in places or not {"year", "month", "day"} <= places.keys():

@@ -42,14 +42,15 @@ def order_by_round(table: Table, times: Array | None, backwards: bool) -> None:
     rows = rows.with_columns(group=pl.col("index").min().over("time", *within))
     groups = _judged(rows, is_seated=bool(table.seating))
 
-    unordered = rows.join(groups.filter(~pl.col("is_known")), "group", "semi")["index"]
+    is_orderly = pl.col("is_known") & pl.col("is_one_draw")
+    unordered = rows.join(groups.filter(~is_orderly), "group", "semi")["index"]
     if len(unordered):
         names = rounds.take(unordered.to_numpy()).values.sort()
         table.notice(
-            f"the order of the rounds {listed(map(quoted, names), len(names))} is not known, so "
-            "their games at one time keep the order of the rows."
+            f"the rounds {listed(map(quoted, names), len(names))} have no known order, or start "
+            "again, so their games at one time keep the order of the rows."
         )
-    rows = rows.join(groups.filter("is_known", "is_one_draw"), "group", "semi")
+    rows = rows.join(groups.filter(is_orderly), "group", "semi")
     places = rows.sort("group", "index")["index"].to_numpy()
     ordered = rows.sort("group", "rank", "index", descending=[False, backwards, False])["index"]
     if (places != ordered.to_numpy()).any():

@@ -104,7 +104,9 @@ def place_finishers(header: Header) -> bool:
             is_only_numbered = pattern.format(ordinals[0]).isdecimal()
             if len(found) >= 2 and not is_only_numbered and header.cells(found[1][0]):
                 header.put("finishers", (places[0] for places in found))
-                return True
+                # Beside a winner or a score, First and Second only say who began.
+                outcomes = [*VOCABULARY["names"]["winner"], "result", "outcome", "score", "score1"]
+                return not header.free(outcomes)
     return False
 
 
