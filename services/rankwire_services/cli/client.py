@@ -1,7 +1,6 @@
 """The commands' connection to the gateway at RANKWIRE_URL."""
 
 import os
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -19,9 +18,9 @@ def gateway() -> Connection:
     return _client(os.environ.get("RANKWIRE_URL", DEFAULT_URL), os.environ.get("RANKWIRE_TOKEN"))
 
 
-def post_events(events: Iterable[bytes], *, wait: bool) -> Any:
-    """Send events, each as JSON, in one body of at most 16 MB. Return the gateway's receipt."""
-    return orjson.loads(gateway().post_events(b"\n".join(events), wait=wait))
+def post_events(lines: bytes, *, wait: bool) -> Any:
+    """Send up to 16 MB of JSON Lines. Return the gateway's receipt."""
+    return orjson.loads(gateway().post_events(lines, wait=wait))
 
 
 @cache

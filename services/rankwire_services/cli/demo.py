@@ -135,7 +135,7 @@ def _tell_score(league: str, what: str, event: dict[str, Any]) -> None:
 def _send(events: Iterable[dict[str, Any]]) -> None:
     from rankwire_services.cli import client
 
-    receipt = client.post_events(list(map(orjson.dumps, events)), wait=True)
+    receipt = client.post_events(b"\n".join(map(orjson.dumps, events)), wait=True)
     if receipt["rejected"]:
         raise RankwireError(f"The gateway refused a game: {receipt['rejected'][0]['reason']}")
 

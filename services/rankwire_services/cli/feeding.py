@@ -45,7 +45,8 @@ class Feeder:
         self._mirror = None  # It would be ahead of the league if sending failed.
         if inputs.league and not mirror:
             mirror = fetch_mirror(inputs.league)
-        reading = inputs.read(paths, mirror.teams() if mirror else (), self._said)
+        teams, season_start = (mirror.teams(), mirror.season_start) if mirror else ((), None)
+        reading = inputs.read(paths, teams, self._said, season_start)
         league = inputs.league or reading.league
         if league is None:
             raise RankwireError("Name the league to feed with --league.")

@@ -64,14 +64,14 @@ class Sender:
 
     def _post(self, body: bytes, *, wait: bool) -> int:
         """Return how many events the gateway took."""
-        events, _ = filled_lines(body)
         reminder = threading.Timer(_PATIENCE_SECONDS, tell, [_WAITING])
         reminder.start()
         try:
-            receipt = client.post_events(events, wait=wait)
+            receipt = client.post_events(body, wait=wait)
         finally:
             reminder.cancel()
         self._unlisted += receipt.get("unlisted", 0)
+        events = filled_lines(body)[0] if receipt["rejected"] else ()
         for each in receipt["rejected"]:
             self.rejected.append(f"{events[each['index']].decode():.200}: {each['reason']}")
         return int(receipt["accepted"])

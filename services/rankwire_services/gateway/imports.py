@@ -29,7 +29,7 @@ class Upload(NamedTuple):
 
 
 def plan(
-    league: str, export: Iterable[bytes], season_start: str | None, upload: Upload
+    league: str, export: Iterable[bytes], upload: Upload
 ) -> tuple[FileReport, Iterator[bytes]]:
     """Say how the file is read, and give the bodies that would bring the league into line with it.
 
@@ -39,7 +39,7 @@ def plan(
     mirror = Mirror(league, encoding.read_export(export, time.time()))
     # A Source is read from its bytes alone, so a name is never taken for a path or a URL.
     reading = read([Source(name, data)], replace(options, league=league, spellings=mirror.teams()))
-    reading.mind_seasons(season_start)
+    reading.mind_seasons(mirror.season_start)
     report = _report(league, reading)
     try:
         changes = mirror.changes(reading, Policy(lacking == "void", lacking == "keep"))

@@ -97,7 +97,7 @@ async def _plan(
             max_bytes=MAX_UNPACKED_BYTES,
         )
         upload = imports.Upload(name, data, options, lacking)
-        return imports.plan(copy.id, export, copy.league.settings.season_start, upload)
+        return imports.plan(copy.id, export, upload)
 
     async with gateway.reading_a_file:
         try:
