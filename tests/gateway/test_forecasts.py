@@ -2,6 +2,7 @@
 
 import pytest
 
+from rankwire_services.gateway.copies import LARGE_TEAMS
 from tests.gateway.api import detail, first
 
 ODDS = ("home_win", "draw", "away_win", "spread")
@@ -75,3 +76,19 @@ def test_a_question_that_cannot_be_answered_is_explained(season):
     assert "stage" in detail(season.ask("simulation", stage="cup"), 404)
     assert "runs" in detail(season.ask("simulation", runs=10**6), 400)
     assert "away_score" in detail(season.ask("forecast", home="A", away="B", home_score=1), 400)
+
+
+def test_a_large_league_keeps_its_curves_but_rates_every_applied_game(league):
+    players = iter(range(10**6))
+    sides = [
+        [[next(players) for _ in range(100)] for _ in "ha"] for _ in range(LARGE_TEAMS // 200 + 1)
+    ]
+    league.post(league.event("league", preset="ladder"))
+    league.post(*(league.game(n, *each) for n, each in enumerate(sides)))
+    before = league.get("forecast", home=0, away=100)
+    league.post(league.game("upset", 0, 100, (0, 9), day=2))
+    after = league.get("forecast", home=0, away=100)
+    assert after["calibrated_on"] == before["calibrated_on"]
+    assert after["skill"]["home_rating"] < before["skill"]["home_rating"]
+    league.post(*(league.game(f"more {n}", 0, 100, day=3) for n in range(30)))
+    assert league.get("forecast", home=0, away=100)["calibrated_on"] == len(sides) + 31

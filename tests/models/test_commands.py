@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import rankwire
 from rankwire.errors import RankwireError
 from rankwire.forecasts.trajectories import trajectories
+from rankwire_services.cli import doubles
 from rankwire_services.cli.main import app
 from tests.models.leagues import simulated
 
@@ -197,3 +198,10 @@ def test_a_picture_of_ratings_names_its_teams_as_they_are_written(games, tmp_pat
 def test_a_command_draws_its_picture(games, tmp_path, command):
     run(*command, games, "--plot", tmp_path / "chart.png")
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_demos_ladder_finds_its_better_players_and_a_later_run_only_adds_to_it():
+    games, later = doubles.history(1.7e9), doubles.history(1.7e9 + 86_400)
+    assert games[6:] == later[:-6]
+    ratings = rankwire.rate([*games, doubles.latest(1.7e9)], preset=doubles.PRESET).ratings()
+    assert min(map(ratings.get, doubles.PLAYERS[:4])) > max(map(ratings.get, doubles.PLAYERS[-4:]))
