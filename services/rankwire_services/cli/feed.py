@@ -45,9 +45,11 @@ def feed(
     if dry_run:
         preview(inputs)
         return
+    from rankwire.columns.pages import keep_freed_memory
     from rankwire.feeding.mirror import Policy
     from rankwire_services.cli.feeding import Feeder
 
+    keep_freed_memory()
     feeder = Feeder(
         inputs,
         Policy(replace or (follow and not add), add, whole=replace_all, own_only=not replace),

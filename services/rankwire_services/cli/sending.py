@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
@@ -52,7 +53,7 @@ class Sender:
         directives = changes.directives
         with progress(f"Feeding {self.league}", len(directives) + len(changes.games)) as bar:
             for games in _in_time(changes.games, speed) if speed else [changes.games]:
-                bodies = chain(blocks(self.league, directives, games), [b""])
+                bodies = chain(_ahead(blocks(self.league, directives, games)), [b""])
                 for count, (body, following) in enumerate(pairwise(bodies), 1):
                     # A league's events are applied in order, so the last stands for them all.
                     bar.done += self._post(body, wait=not following or not count % _BODIES_AHEAD)
@@ -75,6 +76,15 @@ class Sender:
         for each in receipt["rejected"]:
             self.rejected.append(f"{events[each['index']].decode():.200}: {each['reason']}")
         return int(receipt["accepted"])
+
+
+def _ahead(bodies: Iterator[bytes]) -> Iterator[bytes]:
+    """Encode each body on another thread, while the gateway is taking the one before."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, bodies, b"")
+        while body := coming.result():
+            coming = thread.submit(next, bodies, b"")
+            yield body
 
 
 def _in_time(games: Games, speed: float) -> Iterator[Games]:
