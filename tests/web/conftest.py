@@ -40,7 +40,7 @@ def new_page(browser):
 
     def open_page(**options):
         page = contexts.enter_context(browser.new_context(**USUAL | options)).new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Security" in line.text and faults.append(line.text))
         return page
 

@@ -54,7 +54,15 @@ def expect_table(page, ratings):
 def fill_in(page, **fields):
     """Fill the fields with these labels. `Home_score` stands for "Home score"."""
     for label, value in fields.items():
-        page.get_by_label(label.replace("_", " "), exact=True).fill(str(value))
+        # In Firefox, Playwright's `fill` adds to a number that is there.
+        page.get_by_label(label.replace("_", " "), exact=True).press("ControlOrMeta+a")
+        page.keyboard.type(str(value))
+
+
+def tap(locator):
+    """Playwright cannot touch an ordinary Firefox, so there it is a click."""
+    is_firefox = locator.page.context.browser.browser_type.name == "firefox"
+    (locator.click if is_firefox else locator.tap)()
 
 
 def press(page, name):

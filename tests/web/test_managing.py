@@ -66,7 +66,7 @@ def test_a_file_is_previewed_and_then_imported_as_it_was_shown(phone, embedded, 
 
 def test_a_new_season_goes_on_everybodys_later_games(phone, page, embedded, league, address):
     post(
-        embedded, league, {"type": "league", "preset": "nfl"}, game(2, "A", "B", 1, 0, season=2023)
+        embedded, league, {"type": "league", "preset": "chess"}, game(2, "A", "B", 1, 0, season=2023)
     )
     settings = read(embedded, league)["settings"]
     page.goto(f"{address}/enter")
@@ -75,13 +75,13 @@ def test_a_new_season_goes_on_everybodys_later_games(phone, page, embedded, leag
     expect(phone.get_by_text("New games go into season 2024.")).to_be_visible()
     assert read(embedded, league)["settings"] == settings | {"entry_season": 2024}
 
-    for score, date in ((2, "2024-03-01"), (3, "")):
+    for score, date in ((2, "2024-03-01"), (3, ""), (4, "")):
         page.get_by_text("Date, season and more").click()
         fill_in(page, Home="A", Away="B", Home_score=score, Away_score=0)
         page.get_by_label("Date, if not now").fill(date)
         press(page, "Save")
         expect(said(page).locator(".score").first).to_have_text(str(score))
-    assert [each["season"] for each in stored(embedded, league)] == [2024, 2023, None]
+    assert [each["season"] for each in stored(embedded, league)] == [2024, 2024, 2023, None]
 
 
 def test_a_player_is_renamed_merged_and_hidden_and_each_is_undone(phone, embedded, league, address):

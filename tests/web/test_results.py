@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.games import expect_to_fit, fill_in, game, post, press, race, read, said, stored
+from tests.web.games import expect_to_fit, fill_in, game, post, press, race, read, said, stored, tap
 
 EVENTS = "**/v1/events?*"
 
@@ -29,7 +29,7 @@ def test_a_result_takes_a_few_taps_shows_its_effect_and_can_be_undone(
     phone, embedded, league, club
 ):
     phone.goto(club)
-    phone.get_by_role("link", name="Enter a result").tap()
+    tap(phone.get_by_role("link", name="Enter a result"))
     press(phone, "Ana")
     press(phone, "Ben")
     fill_in(phone, Home_score=11, Away_score=7)

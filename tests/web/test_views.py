@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.games import expect_table, expect_to_fit, fill_in, game, post, press, read
+from tests.web.games import expect_table, expect_to_fit, fill_in, game, post, press, read, tap
 
 ODD_NAMES = ["<img src=x onerror=alert(1)>", "=1+1", "a/b?c#d&e%20", "..", "東京 FC", "W" * 120]
 
@@ -197,12 +197,12 @@ def test_a_phone_tells_long_names_apart_and_a_tap_reads_the_chart(phone, embedde
     phone.goto(f"{embedded.url}/#/leagues/{league}")
     expect(phone.locator("td.further").first).to_be_visible()
     expect_to_fit(phone)
-    phone.locator(".board").get_by_role("link", name=first).tap()
+    tap(phone.locator(".board").get_by_role("link", name=first))
     name = phone.locator("td.name bdi").first
     expect(name).to_have_text("Missouri")
     assert name.bounding_box()["height"] < 20
     expect_to_fit(phone)
-    phone.locator(".chart").tap()
+    tap(phone.locator(".chart"))
     expect(phone.locator(".tip")).to_contain_text(f"win 1–0 v {second}")
 
 

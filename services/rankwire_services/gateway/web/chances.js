@@ -26,7 +26,7 @@ export function percentages(shares) {
   return points.map((each, at) => written(each, shares[at]));
 }
 
-/** A forecast as `{ home, draw, away }`, each `{ share, text }`. A draw too slight to show is left out. */
+/** A forecast as `{ home, draw, away }`, each `{ share, text }`. A slight draw is left out. */
 export function outcomes({ home_win, draw, away_win }) {
   const shares = { home: home_win, ...(draw >= SLIGHT && { draw }), away: away_win };
   const texts = percentages(Object.values(shares));

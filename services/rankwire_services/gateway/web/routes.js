@@ -9,7 +9,7 @@ const RULES = {
   season: (text) => /^-?\d{1,9}$/.test(text),
   span: (text) => text === "all" || /^([1-9]\d{0,3}|10000)$/.test(text),
   date: (text) => text < "9999-12-31" && new Date(text).toJSON()?.slice(0, 10) === text,
-  bottom: (text) => /^[1-6]$/.test(text),
+  bottom: (text) => /^\d\d?$/.test(text),
   round_robin: (text) => /^[12]$/.test(text),
   search: (text) => text.length <= 256,
   neutral: (text) => ["true", "false"].includes(text),

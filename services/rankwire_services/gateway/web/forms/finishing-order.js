@@ -47,7 +47,7 @@ export function finishingOrder(league, event, playersIn) {
     h(
       "div.toolbar",
       button("Add a finisher", () => addRow().player.input.focus()),
-      h("small", "Equal places are a tie. Scores may be left out."),
+      h("small", "Equal places tie. Scores decide only if every place is left empty."),
     ),
   );
   return { element, read, players: () => rows.map(({ player }) => player) };

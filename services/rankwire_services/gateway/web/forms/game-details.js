@@ -12,16 +12,13 @@ const STATUS_OPTIONS = ["final", "forfeit", "in_progress", "scheduled"].map((nam
 
 /** Returns `{ element, read(now) }`, filled in from `event`. A new game's has no `played_at`. */
 export function gameDetails(league, event) {
-  const { times_of_day, last_played_at: last } = league.detail;
+  const { last_played_at: last } = league.detail;
   const sample = event.played_at ?? last;
   // A league of bare dates stays one, or its older games would be read as midnight UTC.
-  const isBare = !times_of_day && sample && !isUndated(sample) && league.calendar.isBare(sample);
+  const isBare = sample && !isUndated(sample) && league.calendar.isBare(sample);
   const hasDate = event.played_at && !isUndated(event.played_at);
-  const stored = hasDate
-    ? isBare
-      ? event.played_at.slice(0, 10)
-      : localTime(event.played_at)
-    : "";
+  const written = (time) => (isBare ? time.slice(0, 10) : localTime(time));
+  const stored = hasDate ? written(event.played_at) : "";
   const date = h("input", {
     type: isBare ? "date" : "datetime-local",
     value: stored,
@@ -47,7 +44,7 @@ export function gameDetails(league, event) {
     if (season.value) return season.valueAsNumber;
     const isLatest =
       !date.value || !(Date.parse(played_at) < Date.parse(league.detail.last_played_at));
-    return !event.game_id && isLatest ? entrySeason(league) : undefined;
+    return !event.game_id && isLatest ? seasonToEnter(league) : undefined;
   }
 
   function read(now) {
@@ -77,7 +74,14 @@ export function gameDetails(league, event) {
   return { element, read };
 }
 
-/** The season that the organiser has started, unless the league's games have gone past it. */
-export function entrySeason({ settings: { entry_season }, detail: { season } }) {
-  return entry_season != null && entry_season >= (season ?? -Infinity) ? entry_season : undefined;
+/** The season that the organiser has started, unless the league's games have reached it. */
+export function presentSeason({ settings: { entry_season }, detail: { season } }) {
+  return entry_season != null && entry_season > (season ?? -Infinity) ? entry_season : season;
+}
+
+/** Where dates start the seasons, a number on every game would keep the next from ever coming. */
+function seasonToEnter(league) {
+  const season = presentSeason(league);
+  const goesByDate = league.settings.season_start && season === league.detail.season;
+  return goesByDate || season === null ? undefined : season;
 }

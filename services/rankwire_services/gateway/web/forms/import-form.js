@@ -103,7 +103,8 @@ export function importForm(league) {
     chooser.value = "";
     [file, confirm.hidden, more.hidden] = [null, true, true];
     fill(shown);
-    const done = `Imported: ${plural(changes.new, "new game")}, ${changes.updated} corrected, ${changes.voided} voided. `;
+    const { new: added, updated, voided } = changes;
+    const done = `Imported: ${plural(added, "new game")}, ${updated} corrected, ${voided} voided. `;
     if (rejected.length)
       throw new Objection(done, "Some were rejected:", h("pre", rejected.join("\n")));
     return [done, h("a", { href: league.url() }, "See the leaderboard")];

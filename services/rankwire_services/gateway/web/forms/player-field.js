@@ -8,7 +8,7 @@ import { Objection, button } from "./form.js";
 
 const MOST_OFFERED = 4;
 
-/** Returns `{ element, input, set(players), ids() }`. `ids` throws an Objection that asks, if in doubt. */
+/** Returns `{ element, input, set(players), ids() }`. In doubt, `ids` throws an Objection. */
 export function playerField(league, label, attributes) {
   const { element, input } = nameInput(league, label, attributes);
   /** The id that the user has chosen for each doubtful name. */

@@ -90,7 +90,7 @@ export function playerForms(league) {
   return { element, show };
 }
 
-/** Returns `{ element, show(teams) }`: the hidden players, each with a button that shows them again. */
+/** Returns `{ element, show(teams) }`: the hidden players, and a way to show each again. */
 export function hiddenPlayers(league) {
   const [list, line] = [h("div.toolbar"), outcomeLine()];
   let listed;

@@ -4,13 +4,13 @@ import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { send } from "../league/saving.js";
 import { Objection, field, form, numberInput, outcomeLine } from "./form.js";
-import { entrySeason } from "./game-details.js";
+import { presentSeason } from "./game-details.js";
 import { undoable } from "./game-edits.js";
 
 /** Returns `{ element, show() }`. */
 export function seasonForm(league) {
   const [present, line] = [h("p"), outcomeLine()];
-  const running = () => entrySeason(league) ?? league.detail.season;
+  const running = () => presentSeason(league);
   // Games that came before any season count as one, so the first to be started is the second.
   const first = league.detail.games ? 2 : 1;
   const input = numberInput({

@@ -12,7 +12,7 @@ const LIFETIMES = [
 ];
 // A scanner needs this many blank modules around the code.
 const QUIET_ZONE = 4;
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
+const LOOPBACK = /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])$/;
 
 export function shareForm(league) {
   const days = select(LIFETIMES, "365");

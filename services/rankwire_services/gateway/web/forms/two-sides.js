@@ -41,6 +41,7 @@ export function twoSides(league, event, playersIn) {
         (input, at) => (input.ariaLabel = `${sides[at].label} ${title.textContent.toLowerCase()}`),
       );
     });
+    showTally();
     return inputs[0];
   }
 
@@ -85,8 +86,7 @@ export function twoSides(league, event, playersIn) {
   // A winner that was stored with the old score would overrule the new one.
   if (event.result) rows.addEventListener("input", () => (result.value = ""), { once: true });
   // Sets won are a score in which more is better.
-  const more =
-    !league.settings.low_score_wins && button("Add a set", () => (addSet().focus(), showTally()));
+  const more = !league.settings.low_score_wins && button("Add a set", () => addSet().focus());
   const element = h(
     "fieldset.fields",
     h(

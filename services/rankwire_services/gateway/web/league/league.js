@@ -102,7 +102,7 @@ export class League {
     this.connect();
   }
 
-  /** Open the stream anew. A hidden tab lets go of it: a browser keeps six connections to a host. */
+  /** Open the stream anew, but not in a hidden tab: a browser has six connections to a host. */
   connect() {
     this.close();
     if (document.hidden) return;

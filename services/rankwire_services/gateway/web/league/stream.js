@@ -6,7 +6,7 @@ const RETRY_MS = 1000;
 // A quiet stream has a comment every 5 seconds, so this is two that were missed.
 const SILENCE_MS = 12_000;
 
-/** Call `onEvent(name, data)` for each event and `onLoss()` for each break, until `signal` aborts. */
+/** Call `onEvent(name, data)` for each event and `onLoss()` for each break, until aborted. */
 export async function subscribe(path, parameters, { signal, onEvent, onLoss }) {
   while (!signal.aborted) {
     await listen(path, parameters, signal, onEvent).catch(() => {});

@@ -60,27 +60,6 @@ export const loading = () => h("p.empty", "Loading…");
 export const stat = (label, value, ...notes) =>
   h("div.stat", h("dt", label), h("dd", h("b", value), h("span", notes)));
 
-/** `columns` are pairs of a heading and its cells' classes. A row is `{ key, cells }` or a `tr`. */
-export function table(label, columns, rows) {
-  const classes = columns.map(([, kind]) => kind);
-  const heading = ([text, kind]) => h("th", { scope: "col", class: kind }, text);
-  const line = ({ key, cells, current }) =>
-    h(
-      "tr",
-      { "data-key": key, "aria-current": current && "true" },
-      cells.map((cell, column) => h("td", { class: classes[column] }, cell)),
-    );
-  return h(
-    "table",
-    { "aria-label": label },
-    h("thead", h("tr", columns.map(heading))),
-    h(
-      "tbody",
-      rows.map((row) => (row instanceof Node ? row : line(row))),
-    ),
-  );
-}
-
 /** Links that set one parameter. `options` are pairs of its value and a label. */
 export function choices(name, chosen, options) {
   const link = ([value, label]) => {

@@ -4,12 +4,12 @@ import { h } from "../dom.js";
 import { count, plural, score } from "../format.js";
 import { STATUSES } from "../league/games.js";
 import { calendar } from "../times.js";
-import { table } from "./common.js";
+import { table } from "./table.js";
 
 const COLUMNS = [
-  ["Date", "date"],
-  ["Game", "name"],
-  ["Result", "number"],
+  ["Date", "date", (event) => event.played_at && day(event.played_at)],
+  ["Game", "name", contestants],
+  ["Result", "number", result],
 ];
 const NAMED_SIDES = 4;
 // Too few games are at hand to tell, so one at midnight UTC is taken to have only a date.
@@ -26,7 +26,7 @@ export function filePreview(report) {
   return [
     h("h3", `${plural(games, "game")} among ${plural(teams, "team")}, ${span}`),
     h("pre", report.summaries.join("\n")),
-    report.sample.length > 0 && table("The first games", COLUMNS, report.sample.map(row)),
+    report.sample.length > 0 && table("The first games", COLUMNS, report.sample),
     warnings.filter(Boolean).map((warning) => h("p.notice", warning)),
     problems.length > 0 &&
       h(
@@ -50,14 +50,14 @@ function effects(changes, others) {
   return `${new Intl.ListFormat("en").format(parts.filter(Boolean))}.`;
 }
 
-function row(event) {
+function contestants(event) {
   const sides = event.sides?.toSorted((a, b) => a.place - b.place).map(({ team }) => team) ?? [
     event.home,
     event.away,
   ];
   const names = sides.slice(0, NAMED_SIDES).map((ids) => [ids ?? []].flat().join(" & "));
   const game = names.join(event.sides ? ", " : " v ") + (sides.length > NAMED_SIDES ? ", …" : "");
-  return { cells: [event.played_at && day(event.played_at), h("bdi", game), result(event)] };
+  return h("bdi", game);
 }
 
 function result({ status = "final", home_score, away_score, result: winner }) {

@@ -5,7 +5,8 @@ import { count, record } from "../format.js";
 import { furtherColumns, methodOf } from "../league/methods.js";
 import { FIRST_PAGE, urlWith } from "../routes.js";
 import { isUndated } from "../times.js";
-import { change, climb, table, teamLink } from "./common.js";
+import { change, climb, teamLink } from "./common.js";
+import { table } from "./table.js";
 
 const SECTIONS = {
   provisional: "Provisional: too few games for a rank",
@@ -38,17 +39,12 @@ export function rankingTable(league, page, { around, search }) {
     ],
     ["Games", "number wider", (entry) => count(entry.games)],
     ["W–D–L", "number wide", record],
-  ].filter(Boolean);
-
-  const rows = rankings.flatMap((entry, place) => {
-    const title = section(entry);
-    const starts = title !== (place ? section(rankings[place - 1]) : "");
-    const cells = columns.map(([, , cell]) => cell(entry));
-    const row = { key: entry.team, cells, current: entry.team === around };
-    const heading = h("tr.section", h("td", { colspan: columns.length }, title || "Ranked"));
-    return starts ? [heading, row] : [row];
+  ];
+  const element = table(`${method.title} ranking`, columns, rankings, {
+    key: ({ team }) => team,
+    section,
+    isCurrent: ({ team }) => team === around,
   });
-  const element = table(`${method.title} ranking`, columns, rows);
   const widest = Math.max(...rankings.map((entry) => count(entry.other?.rank).length));
   element.style.setProperty("--other-rank", `${widest + 1}ch`);
   element.classList.toggle("broad", further.length > FEW_COLUMNS);

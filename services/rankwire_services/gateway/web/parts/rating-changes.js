@@ -3,7 +3,8 @@
 import { h } from "../dom.js";
 import { playersOf, sidesOf } from "../league/games.js";
 import { methodsOf } from "../league/methods.js";
-import { change, table, teamLink } from "./common.js";
+import { change, teamLink } from "./common.js";
+import { table } from "./table.js";
 
 /** Null for a game that moved no rating. */
 export function ratingChanges(league, game) {
@@ -14,16 +15,19 @@ export function ratingChanges(league, game) {
   );
   if (!methods.length) return null;
   const byPlayer = Map.groupBy(moves, ({ team }) => team);
-  const row = (player) => {
-    const cell = ({ name, format, digits }) => {
-      const { before, after } = byPlayer.get(player.team).find(({ method }) => method === name);
+  const column = ({ name, title, format, digits }) => {
+    const cell = ({ team }) => {
+      const { before, after } = byPlayer.get(team).find(({ method }) => method === name);
       return [format(after), " ", change(after - before, digits(after))];
     };
-    return { key: player.team, cells: [teamLink(league, player), ...methods.map(cell)] };
+    return [title, "number", cell];
   };
   const players = sidesOf(game)
     .flatMap(playersOf)
     .filter(({ team }) => byPlayer.has(team));
-  const columns = [["Player", "name"], ...methods.map(({ title }) => [title, "number"])];
-  return h("div.card.changes", table("Rating changes", columns, players.map(row)));
+  const columns = [
+    ["Player", "name", (player) => teamLink(league, player)],
+    ...methods.map(column),
+  ];
+  return h("div.card.changes", table("Rating changes", columns, players));
 }

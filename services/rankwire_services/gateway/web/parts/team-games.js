@@ -5,7 +5,8 @@ import { count, ordinal, score } from "../format.js";
 import { namesOf } from "../league/games.js";
 import { GAME_METHOD, methodOf, methodsOf } from "../league/methods.js";
 import { isUndated } from "../times.js";
-import { change, lineup, table } from "./common.js";
+import { change, lineup } from "./common.js";
+import { table } from "./table.js";
 
 const VENUES = { home: "Home", away: "Away", neutral: "Neutral" };
 
@@ -54,34 +55,21 @@ export function chartPoints(league, method, games, total) {
 
 export function gameTable(league, method, games) {
   const rivals = methodOf(GAME_METHOD);
-  const columns = [
-    ["Date", "date"],
-    ["Opponent", "name"],
-    ["Venue", "wider"],
-    ["Result", "result"],
-    [`Their ${rivals.title}`, "number wide"],
-    ["Effect", "number"],
-    [method.title, "number rating wide"],
+  const date = ({ game_id: id, played_at }) =>
+    h("a", { href: league.url("game", { id }) }, league.calendar.when(played_at));
+  const company = (game) => [
+    game.sides ? field(game) : lineup(league, opponents(game)),
+    game.partners && h("small", "with ", h("bdi", namesOf(game.partners))),
   ];
-  const row = (game) => {
-    const { before, after } = ratingsIn(game, method);
-    const cells = [
-      h(
-        "a",
-        { href: league.url("game", { id: game.game_id }) },
-        league.calendar.when(game.played_at),
-      ),
-      [
-        game.sides ? field(game) : lineup(league, opponents(game)),
-        game.partners && h("small", "with ", h("bdi", namesOf(game.partners))),
-      ],
-      VENUES[game.venue],
-      [outcome(game), result(game)],
-      rivals.format(game.opponent_elo),
-      change(after - before, Math.max(1, method.digits(after))),
-      method.format(after),
-    ];
-    return { key: game.game_id, cells };
-  };
-  return table("Games", columns, games.map(row));
+  const effect = ({ before, after }) => change(after - before, Math.max(1, method.digits(after)));
+  const columns = [
+    ["Date", "date", date],
+    ["Opponent", "name", company],
+    ["Venue", "wider", (game) => VENUES[game.venue]],
+    ["Result", "result", (game) => [outcome(game), result(game)]],
+    [`Their ${rivals.title}`, "number wide", (game) => rivals.format(game.opponent_elo)],
+    ["Effect", "number", (game) => effect(ratingsIn(game, method))],
+    [method.title, "number rating wide", (game) => method.format(ratingsIn(game, method).after)],
+  ];
+  return table("Games", columns, games, { key: (game) => game.game_id });
 }

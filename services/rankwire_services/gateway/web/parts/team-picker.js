@@ -6,7 +6,11 @@ import { nameInput } from "./name-input.js";
 
 /** Its `state` is what is typed, and the teams that were last shown for that same text. */
 export function teamPicker(league, label, onchange) {
-  const { element, input } = nameInput(league, label, { onchange, onfocus: () => input.select() });
+  const { element, input } = nameInput(league, label, {
+    onchange,
+    onkeydown: ({ key }) => key === "Enter" && onchange(),
+    onfocus: () => input.select(),
+  });
   let shown = { text: "", teams: [] };
 
   return {

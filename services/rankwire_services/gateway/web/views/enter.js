@@ -16,10 +16,10 @@ const MOST_REGULARS = 12;
 
 export function enterView(league) {
   const [slot, receipt] = [h("section.card"), outcomeLine()];
-  const gate = guarded(
-    () => (startAfresh(), [receipt.element, slot]),
-    "To enter results, open the link from your organiser, or sign in.",
-  );
+  const gate = guarded(() => {
+    startAfresh();
+    return [receipt.element, slot];
+  }, "To enter results, open the link from your organiser, or sign in.");
   let recent = null;
 
   function startAfresh() {
@@ -69,7 +69,7 @@ function regularsOf(games) {
   return latest.slice(0, MOST_REGULARS).sort((a, b) => a.name.localeCompare(b.name));
 }
 
-/** As most recent games were or, before any, unless the league's settings give home an advantage. */
+/** A league's recent games decide. Before any, it is neutral unless home has an advantage. */
 function isUsuallyNeutral(league, games) {
   const pairs = games.filter((game) => !game.sides);
   if (pairs.length) return pairs.filter((game) => game.neutral).length > pairs.length / 2;

@@ -40,7 +40,10 @@ export function gameView(league) {
     const advice = "It is shown above, and yours is not saved. Save again to replace it.";
     const save = (fields) =>
       change("Corrected.", base, fields, advice, ({ event }) => (base = event ?? base));
-    const buttons = button("Cancel", () => (closeEditor(), correct.focus()));
+    const buttons = button("Cancel", () => {
+      closeEditor();
+      correct.focus();
+    });
     editor.replaceChildren(resultForm(league, { game, save, line, buttons, label: "Save" }));
     [editor.hidden, actions.hidden] = [false, true];
     line.say();
@@ -52,7 +55,8 @@ export function gameView(league) {
     [editor.hidden, actions.hidden] = [true, false];
   }
 
-  function draw() {
+  function draw(found) {
+    game = found;
     const isLocked = rights.send_games && !game.event;
     fill(
       shown,
@@ -80,7 +84,7 @@ export function gameView(league) {
   async function load({ id }) {
     if (!id) throw new BadAddress("game");
     const found = await league.read("game", { id, event: rights.send_games }, untilAnyChange);
-    return () => ((game = found), draw());
+    return () => draw(found);
   }
 
   return { title: "Game", element: h("div.stack.narrow", shown, gate.element), load };
