@@ -66,7 +66,10 @@ def test_a_file_is_previewed_and_then_imported_as_it_was_shown(phone, embedded, 
 
 def test_a_new_season_goes_on_everybodys_later_games(phone, page, embedded, league, address):
     post(
-        embedded, league, {"type": "league", "preset": "chess"}, game(2, "A", "B", 1, 0, season=2023)
+        embedded,
+        league,
+        {"type": "league", "preset": "chess"},
+        game(2, "A", "B", 1, 0, season=2023),
     )
     settings = read(embedded, league)["settings"]
     page.goto(f"{address}/enter")
