@@ -17,6 +17,7 @@ from rankwire.methods.kinds import EVERY_METHOD, FORECASTING, SEQUENTIAL
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
 from rankwire.settings import resolve
+from rankwire_services.worker.publisher import _document
 from tests.core import feeds, reference
 from tests.core.feeds import S, clean_replay, contest, game, ratings
 from tests.core.logs import deliveries, logs, two_sided_logs
@@ -159,3 +160,16 @@ def test_all_that_tuning_may_try_is_a_valid_setting(method):
         for name, ladder in ladders.items():
             for rung in (ladder[0], ladder[-1]):
                 resolve(None, {method: msgspec.to_builtins(start) | {name: rung}})
+
+
+@pytest.mark.parametrize("method", SEQUENTIAL)
+def test_a_worker_publishes_the_same_whether_it_sorts_all_or_moves_a_few(method):
+    league, random = League("x"), Random(1)
+    for offset in range(60):
+        event = game(random.randrange(40), *random.sample(range(30), 2))
+        league.apply(
+            feeds.batch(
+                [event, feeds.team(offset % 30, hidden=offset < 5)], [2 * offset, 2 * offset + 1]
+            )
+        )
+        assert _document(league, method, few_moved=True) == _document(league, method, False)

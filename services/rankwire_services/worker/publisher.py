@@ -10,7 +10,9 @@ import structlog
 from rankwire.errors import UnsupportedError
 from rankwire.forecasts.forecaster import recent_log_loss
 from rankwire.limits import MAX_RECORD_BYTES
+from rankwire.methods.kinds import SEQUENTIAL
 from rankwire.ratings.league import League
+from rankwire.ratings.live import live_ranking
 from rankwire.ratings.ranking import refusal, unsorted
 from rankwire_services.errors import FatalError
 from rankwire_services.log.messages import Rebuild
@@ -20,6 +22,8 @@ from rankwire_services.runtime.context import Context
 from rankwire_services.store.replica import Replica
 
 PUBLISHED_TEAMS = 1000
+_MANY_TEAMS = 50_000
+"""Below this, sorting all of a league's teams takes only a few milliseconds."""
 logger = structlog.get_logger()
 
 
@@ -32,6 +36,8 @@ class Publisher:
         self._methods: tuple[str, ...] = ()
         self._whole = True
         """Whether that version had every method."""
+        self._games = 0
+        """How many rated games it had."""
 
     def rebuild(self, request: Rebuild) -> None:
         """Publish the league, unless that is done or must wait. Raises only FatalError."""
@@ -57,10 +63,13 @@ class Publisher:
         values: dict[str, bytes | None] = {
             name: None for name in (*self._methods, *retired) if name not in methods
         }
-        failures = 0
+        failures, new_games = 0, abs(len(league.plays) - self._games)
+        self._games = len(league.plays)
+        # Moving the few who have played costs less than a pass over a large league's teams.
+        few_moved = len(league.ledger.teams) > _MANY_TEAMS + 100 * new_games
         for method in methods:
             try:
-                values[method] = _within_record(_document(league, method))
+                values[method] = _within_record(_document(league, method, few_moved))
             except Exception:  # The method's last good ranking stays published.
                 failures += 1
                 logger.exception("a ranking cannot be computed", league=league.id, method=method)
@@ -77,7 +86,9 @@ class Publisher:
             metrics.FORECAST_LOG_LOSS.observe(loss)
 
 
-def _document(league: League, method: str) -> dict[str, Any]:
+def _document(league: League, method: str, few_moved: bool) -> dict[str, Any]:
+    if few_moved and method in SEQUENTIAL:
+        return live_ranking(league, method).part(slice(PUBLISHED_TEAMS)).document()
     started = time.perf_counter()
     try:
         ranking = unsorted(league, method).sorted(PUBLISHED_TEAMS)
