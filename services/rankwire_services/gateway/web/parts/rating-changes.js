@@ -18,7 +18,9 @@ export function ratingChanges(league, game) {
   const column = ({ name, title, format, digits }) => {
     const cell = ({ team }) => {
       const { before, after } = byPlayer.get(team).find(({ method }) => method === name);
-      return [format(after), " ", change(after - before, digits(after))];
+      // An expected win may be worth less than a point, which is still not nothing.
+      const places = Math.max(digits(after), Math.abs(after - before) < 1 ? 1 : 0);
+      return [format(after), " ", change(after - before, places)];
     };
     return [title, "number", cell];
   };
