@@ -395,3 +395,17 @@ def test_each_listed_game_has_the_forecast_and_the_ratings_from_before_it():
         ratings.games(start="2024-01-06", before="2024-01-07")["games"][0]["forecast"]
         == games[5]["forecast"]
     )
+
+
+def test_a_forfeit_with_no_winner_is_listed_and_earns_no_points():
+    ratings = league([game(0, "A", "B", (1, 0)), game(1, "A", "B", status="forfeit")])
+    assert [each["result"] for each in ratings.games()["games"]] == ["home", None]
+    assert [row["points"] for row in ratings.standings()["standings"]] == [3, 0]
+
+
+def test_a_simulation_says_that_it_starts_a_race_under_way_afresh():
+    sides = [{"team": team, "score": score} for score, team in enumerate("ABC")]
+    race = {"game_id": 0, "played_at": "2024-01-02", "status": "in_progress", "sides": sides}
+    ratings = league([race])
+    assert "from the start: 1" in ratings.simulate(10)["notices"][0]
+    assert not ratings.simulate(10, before="2024-01-01")["notices"]

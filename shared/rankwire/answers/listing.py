@@ -67,7 +67,8 @@ def list_games(
     view = GameView.of(league, games)
     is_duel, is_settled = view.contests.sides == 2, view.rows["status"] >= FINAL
     for game in np.flatnonzero(is_duel & is_settled).tolist():
-        described[game].result = _RESULTS[float(view.plays["outcome"][game])]
+        # A forfeit may name no winner.
+        described[game].result = _RESULTS.get(float(view.plays["outcome"][game]))
     if len(rated := np.flatnonzero(is_duel & (view.places >= 0))):
         scorer = Scorer(league.history, Selected(view.places[rated], None))
         odds = scorer.run(league.settings, only_blend=True).models[BLEND].odds

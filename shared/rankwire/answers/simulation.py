@@ -161,4 +161,8 @@ def _notices(season: Season, fixtures: Fixtures, missing: int) -> list[str]:
             "Games under way with no fraction_played were taken as half played: "
             f"{fixtures.without_clocks:,}."
         )
+    if races := fixtures.races_under_way:
+        notices.append(
+            f"Games of over two sides that are under way were played from the start: {races:,}."
+        )
     return notices

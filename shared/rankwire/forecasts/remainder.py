@@ -42,6 +42,8 @@ class Fixtures(NamedTuple):
     neutral: Bools
     state: Floats
     """A row for each game, as UnderWay's fields. The fraction is NaN if no clock was sent."""
+    races_under_way: int = 0
+    """How many games of over two sides have begun. Their scores so far are not used."""
 
     @classmethod
     def of(cls, season: Season, before: int | None) -> "Fixtures":
@@ -49,13 +51,15 @@ class Fixtures(NamedTuple):
         games = np.flatnonzero(~season.is_played)
         rows, contests = season.view.rows[games], season.contests.take(games)
         state = np.column_stack([rows[name] for name in UnderWay._fields])
-        has_begun = (rows["status"] == IN_PROGRESS) & ~np.isnan(state[:, :2]).any(axis=1)
-        state[~has_begun | (rows["played_at"] >= (np.inf if before is None else before))] = 0
+        is_earlier = rows["played_at"] < (np.inf if before is None else before)
+        has_begun = (rows["status"] == IN_PROGRESS) & is_earlier
+        state[~has_begun | np.isnan(state[:, :2]).any(axis=1)] = 0
         seats = contests.first_seats[contests.first_sides[:-1]]
         ends = (each.reduceat(contests.teams, seats) for each in (np.minimum, np.maximum))
         ids = season.league.ledger.ids.texts.take(rows["game"]).tolist()
         order = np.lexsort((np.array(ids, np.str_), *ends, rows["played_at"]))
-        return cls(contests, season.view.plays["neutral"][games], state).take(order)
+        fixtures = cls(contests, season.view.plays["neutral"][games], state).take(order)
+        return fixtures._replace(races_under_way=int((has_begun & (contests.sides > 2)).sum()))
 
     def take(self, games: Ints) -> "Fixtures":
         return Fixtures(self.contests.take(games), self.neutral[games], self.state[games])

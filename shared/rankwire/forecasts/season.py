@@ -115,6 +115,12 @@ class Season:
     def tallies(self) -> Rows:
         """A TALLY row for each team. Every player has the result and the score of their side."""
         contests, is_played = self.contests, np.repeat(self.is_played, self.contests.sides)
+        # A forfeit may name no winner, and what `results` makes of that depends on the processor.
+        is_duel = np.repeat(contests.sides == 2, contests.sides)
+        decider = np.where(
+            is_duel, self.view.plays["outcome"].repeat(contests.sides), contests.places
+        )
+        is_played &= ~np.isnan(decider)
         outcomes, scores = results(self.view.plays, contests), np.nan_to_num(self.view.scores())
         homes, conceded = contests.first_sides[:-1][contests.sides == 2], np.zeros(len(scores))
         conceded[homes], conceded[homes + 1] = scores[homes + 1], scores[homes]
