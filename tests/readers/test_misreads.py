@@ -146,3 +146,52 @@ def test_files_that_each_number_from_1_overwrite_nothing(header, first, second):
 def test_a_series_under_one_id_is_pointed_out():
     text = "match_id,date,home,away,score\n7,2024-03-01,A,B,16-9\n7,2024-03-01,A,B,4-16"
     assert "only the later counts" in reading_of(text).notices[0]
+
+
+def places_of(text):
+    return [{side["team"]: side["place"] for side in game["sides"]} for game in events_of(text)]
+
+
+def test_finishers_who_share_a_time_stay_in_one_race():
+    header = "Date,Pos,Rider,Time\n"
+    rows = ["1,A,4:01:10", "2,B,4:01:10", "3,C,4:01:10", "4,D,4:02:00", "5,E,4:02:00", "DNF,F,"]
+    stage = header + "".join(f"2024-07-01,{row}\n" for row in rows)
+    assert places_of(stage) == [dict(zip("ABCDEF", range(1, 7), strict=True))]
+
+    heats = [(time, n, name) for time in ("18:00", "19:00") for n, name in enumerate("ABC", 1)]
+    evening = header + "".join(f"2024-07-01,{n},{name},{time}\n" for time, n, name in heats)
+    assert places_of(evening) == [{"A": 1, "B": 2, "C": 3}] * 2
+
+
+@pytest.mark.parametrize(("won", "lost"), [("x", ""), ("✓", ""), ("Y", "N")])
+def test_a_mark_names_the_winner(won, lost):
+    text = f"Game,Player,Winner\n1,A,{lost}\n1,B,{won}\n1,C,{lost}"
+    assert places_of(text) == [{"A": 2, "B": 1, "C": 2}]
+
+
+@pytest.mark.parametrize("name", ["(3) Ash", "Ash [1]", "Ash (WC)"])
+def test_a_team_that_a_seed_splits_in_two_is_pointed_out(name):
+    text = f"date,winner,loser\n2024-01-02,{name},Elm\n"
+    assert not reading_of(text).notices
+    assert "seed or a rank" in reading_of(text + "2024-01-03,Ash,Elm").notices[0]
+
+
+def test_goals_that_are_only_part_of_the_score_are_pointed_out():
+    text = "Home,Away,Home Goals,Home Behinds,Away Goals,Away Behinds\nA,B,10,15,11,2"
+    assert "Home Behinds" in reading_of(text).notices[0]
+
+
+def test_a_result_that_is_an_ordinal_is_a_place():
+    assert places_of("Game,Player,Result\n1,A,2nd\n1,B,1st\n1,C,DNF") == [{"A": 2, "B": 1, "C": 3}]
+
+
+def test_classes_that_are_placed_apart_are_pointed_out():
+    rows = ["M,1,A", "M,2,B", "M,3,C", "F,1,D", "F,2,E", "F,3,F"]
+    text = "Date,Race,Class,Pos,Name\n" + "".join(f"2024-01-02,5k,{row}\n" for row in rows)
+    assert "event=Race+Class" in reading_of(text).notices[0]
+    assert len(events_of(text, columns={"event": "Race+Class", "id": ""})) == 2
+
+
+def test_two_teams_that_are_rated_as_single_players_are_pointed_out():
+    text = "Game,Team,Player,Goals\n1,Red,A,2\n1,Red,B,2\n1,Blue,C,3\n1,Blue,D,0"
+    assert "rated alone" in reading_of(text).notices[0]

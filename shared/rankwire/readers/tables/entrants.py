@@ -24,11 +24,14 @@ _PLACE = r"^(?:[t=p#] ?-?)?([0-9]+(?:\.[0-9]+)?)(?:st|nd|rd|th|\.|=|t)?$"
 _UNCLASSIFIED = 1e9
 """In place of a place, until the game's last place is known."""
 _RESULT_PLACES = words("own_result", win=1, draw=1, loss=2)
+_MARKED_PLACES = words("flag", yes=1, no=2)
+"""The winner may have a tick or an x."""
 _AT_HOME = words("flag", yes=1, no=0) | words("venue", home=1, away=0, neutral=0)
 
 
 def gather_games(table: Table) -> Table:
     """A game with a bad row is left out whole, since the others' results depend on it."""
+    _take_ordinals_as_places(table)
     if positions := table.cells.get("place"):
         is_total = positions.words.is_in(WORDS["place"]["totals"]).to_numpy()
         table.skip(np.empty(0, np.int64), "", silently=positions.rows(is_total))
@@ -95,6 +98,15 @@ def gather_games(table: Table) -> Table:
     return gathered
 
 
+def _take_ordinals_as_places(table: Table) -> None:
+    """A result of 2nd is a place. One of 2 may be a score, so it is not taken for one."""
+    results = table.cells.get("own_result")
+    if results and "place" not in table.cells and results.words.is_in(["2nd", "3rd"]).any():
+        table.cells["place"] = results
+        table.layout.places["place"] = table.layout.places["own_result"]
+        table.drop("own_result")
+
+
 def _rank_losers_by_score(contests: Contests, games: Ints) -> None:
     """Where the scores alone give the same winners, they also put the others in order."""
     best = np.full(contests.size, -np.inf)
@@ -106,12 +118,23 @@ def _rank_losers_by_score(contests: Contests, games: Ints) -> None:
 
 
 def _refuse_mixed_games(table: Table, contests: Contests) -> None:
-    """With nothing but the day to go by, several firsts are the winners of several games."""
-    if table.cells.keys() & {"id", "event"} or not table.cells.keys() & {"place", "own_result"}:
+    """With nothing but the day to go by, several firsts are the winners of several games.
+
+    Where games are named, they may be the winners of a race's classes, which gets a notice.
+    """
+    is_named = table.cells.keys() & {"id", "event"}
+    if not table.cells.keys() & ({"place"} if is_named else {"place", "own_result"}):
         return
     games = np.repeat(np.arange(contests.size), contests.sides)
     is_mixed = (np.bincount(games, contests.places == 1) > 1) & (contests.sides > 3)
-    if 2 * is_mixed.sum() >= (contests.sides > 3).sum() > 0 and "event" not in table.layout.chosen:
+    if not 2 * is_mixed.sum() >= (contests.sides > 3).sum() > 0 or "event" in table.layout.chosen:
+        return
+    if is_named:
+        table.notice(
+            "first places that are shared count as ties. If classes are placed apart, name their "
+            "column too, as in --column event=Race+Class --column id=."
+        )
+    else:
         raise RankwireError(
             "its rows of one day have several winners, so they seem to be several games. Name the "
             "column that tells games apart with --column event=NAME, or give --column event= if "
@@ -158,6 +181,8 @@ def _games(table: Table) -> tuple[Ints, Ints]:
     for role, roles in (("id", ["id", "season"]), ("time", [*others, "time"])):
         if role in table.cells:
             games, first_rows = by(roles)
+            if role == "time" and _has_one_time_a_place(table, by(others)[0]):
+                continue
             if 2 * (np.bincount(games) == 1).sum() <= len(table):
                 break
             table.drop(role)
@@ -167,6 +192,15 @@ def _games(table: Table) -> tuple[Ints, Ints]:
         if not _agree(table.cells[role].codes, games, first_rows).all():
             table.drop(role)
     return games, first_rows
+
+
+def _has_one_time_a_place(table: Table, games: Ints) -> bool:
+    """If so, times part no games, though a bunch may share one: each game would have a first."""
+    if not (places := table.cells.get("place")):
+        return False
+    is_placed = places.spread(places.words.str.contains(_PLACE).to_numpy())
+    agrees = _agree(table.cells["time"].codes, *_groups([places], games))
+    return bool(is_placed.any() and agrees[is_placed].all())
 
 
 def _with_blanks_last(table: Table, places: Floats, games: Ints) -> Floats:
@@ -203,6 +237,11 @@ def _sides(table: Table, games: Ints, outcomes: Floats) -> tuple[Ints, Ints]:
             sides, first_rows = _groups([cells], games)
             if role == "side" or _agree(outcomes, sides, first_rows).all():
                 return sides, first_rows
+            if (np.bincount(games[first_rows]) == 2).all() and "place" not in table.cells:
+                table.notice(
+                    f"players of one {table.layout.name(role)} have different results, so each "
+                    "is rated alone. To rate them as sides, give each their side's result."
+                )
         if role == "side" and cells and not cells.blank.all():
             table.reject_cells(role, cells.blank, "so its game is left out")
             return _groups([cells], games)
@@ -232,7 +271,9 @@ def _places(table: Table) -> Floats:
             # Each row names the game's winner.
             has_won = players.folded.gather(players.codes) == cells.folded.gather(cells.codes)
             return np.where(cells.spread(cells.blank), np.nan, 2.0 - has_won.to_numpy())
-        codes = cells.lookup(_RESULT_PLACES)
+        codes, marks = cells.lookup(_RESULT_PLACES), cells.lookup(_MARKED_PLACES)
+        if (codes == UNKNOWN).any() and not (marks == UNKNOWN).any():
+            codes = marks
         if table.understood(
             "own_result", codes == UNKNOWN, "not a result such as W, D, L or 1, 0.5, 0"
         ):

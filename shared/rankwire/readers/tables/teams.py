@@ -11,6 +11,9 @@ from rankwire.readers.tables.cells import Array, Cells
 from rankwire.readers.tables.spelling import folded, tidied
 from rankwire.readers.tables.vocabulary import WORDS
 
+_SEED = r"^[(\[][0-9]{1,3}[)\]] ?| ?[(\[](?:[0-9]{1,3}|q|wc|ll)[)\]]$"
+"""As in "(3) Ash" or "Ana [1]". Tennis also marks qualifiers, wild cards and lucky losers."""
+
 
 @dataclass(frozen=True, slots=True)
 class Teams:
@@ -46,9 +49,24 @@ def unite(columns: Sequence[Cells], known: Sequence[str], report: Report) -> Tea
             f"({counted(len(groups), 'team')}): {listed(shown, len(groups))}."
         )
         teams = teams.unique("team", keep="first", maintain_order=True)
+    _notice_seeds(teams, report)
     names = _respelt(teams, pl.Series(known), report) if known else teams["name"]
     ends = np.cumsum([len(cells.values) for cells in columns])
     return Teams(names, teams["key"], np.split(frame["team"].to_numpy(), ends[:-1]))
+
+
+def _notice_seeds(teams: pl.DataFrame, report: Report) -> None:
+    """They are not united, since "Ash (2)" may be Ash's second team."""
+    if not teams["key"].str.contains(_SEED).any():
+        return
+    bare = teams.with_columns(pl.col("key").str.replace(_SEED, ""))
+    alike = bare.filter(pl.col("key").is_duplicated()).group_by("key", maintain_order=True)
+    if len(groups := alike.agg("name")["name"]):
+        shown = (" and ".join(map(quoted, names[:2])) for names in groups)
+        report.notices.append(
+            f"Names that differ by a seed or a rank are separate teams: "
+            f"{listed(shown, len(groups))}. If they are one, take the brackets out of the file."
+        )
 
 
 def _respelt(teams: pl.DataFrame, known: pl.Series, report: Report) -> pl.Series:
