@@ -1,11 +1,13 @@
 """The log on Apache Kafka."""
 
+import math
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from cachetools import TTLCache
 from confluent_kafka import (
     ConsumerGroupTopicPartitions,
     IsolationLevel,
@@ -27,6 +29,11 @@ from rankwire_services.log.kafka_reader import KafkaReader
 from rankwire_services.log.kafka_topics import Topics
 from rankwire_services.log.protocol import Outgoing, Records, Topic
 
+_SETTLING_SECONDS = 30
+"""How long a replicated partition must stay short, with all replicas in sync, to count as cut."""
+_SAME_EPISODE_SECONDS = 10
+"""A short partition is looked at every second. After a longer pause, the wait starts again."""
+
 
 class KafkaLog:
     """See Log."""
@@ -40,6 +47,8 @@ class KafkaLog:
         self.topics = Topics(config, self._admin)
         self._name = self.topics.name
         self._created: list[str] = []
+        self._short_since: TTLCache[int, float] = TTLCache(math.inf, _SAME_EPISODE_SECONDS)
+        self._short_lock = threading.Lock()
         self._closed = threading.Event()
         self._poller = threading.Thread(target=self._serve_callbacks, name="kafka", daemon=True)
         self._poller.start()
@@ -61,10 +70,21 @@ class KafkaLog:
             raise FatalError(" ".join(["The topics could lose data.", *map(str, faults), advice]))
 
     def identity(self) -> str:
-        topics = TopicCollection([self._name(Topic.EVENTS)])
-        with kafka_errors():
-            (reply,) = self._admin.describe_topics(topics, request_timeout=TIMEOUT_SECONDS).values()
-            return str(reply.result().topic_id)
+        return str(self._describe_events().topic_id)
+
+    def confirm_loss(self, partition: int) -> None:
+        # Brokers that restart together show the end that they last wrote down, which may be seconds
+        # old, until their replicas have compared logs. Their metadata is at first as old.
+        (found,) = (each for each in self._describe_events().partitions if each.id == partition)
+        now, is_in_sync = time.monotonic(), len(found.isr) == len(found.replicas)
+        with self._short_lock:
+            since = self._short_since.get(partition, now) if is_in_sync else now
+            self._short_since[partition] = since
+        if len(found.replicas) > 1 and (not is_in_sync or now - since < _SETTLING_SECONDS):
+            raise LogUnavailableError(
+                f"Partition {partition} of the events lacks records that were read from it. "
+                "They may come back once all its replicas are in sync."
+            )
 
     def send(self, records: Sequence[Outgoing]) -> list[int]:
         answers = self._produce(records)
@@ -154,6 +174,12 @@ class KafkaLog:
                 "Raise the topic's max.message.bytes, as `rankwire topics --fix` does."
             )
         return answer
+
+    def _describe_events(self) -> Any:
+        topics = TopicCollection([self._name(Topic.EVENTS)])
+        with kafka_errors():
+            (reply,) = self._admin.describe_topics(topics, request_timeout=TIMEOUT_SECONDS).values()
+            return reply.result()
 
     def _list_offsets(self, topic: Topic, specs: Mapping[int, Any]) -> dict[int, Any]:
         if not specs:

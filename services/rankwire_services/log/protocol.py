@@ -161,6 +161,12 @@ class Log(Protocol):
     def identity(self) -> str:
         """A string that changes if the events topic is made anew."""
 
+    def confirm_loss(self, partition: int) -> None:
+        """Call this while a partition of the events seems to lack records that were read from it.
+
+        Raises LogUnavailableError as long as they may yet come back.
+        """
+
     def send(self, records: Sequence[Outgoing]) -> list[int]:
         """Return the records' offsets, once all are held durably, in order for each partition."""
 

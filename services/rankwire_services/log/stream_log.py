@@ -62,6 +62,9 @@ class StreamLog:
         self._redis.ping()
         return "embedded"
 
+    def confirm_loss(self, partition: int) -> None:
+        """There is one copy, so what it lacks is lost."""
+
     def send(self, records: Sequence[Outgoing]) -> list[int]:
         offsets: list[int] = []
         for start in range(0, len(records), 1000):

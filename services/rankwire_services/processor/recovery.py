@@ -3,7 +3,7 @@
 import structlog
 
 from rankwire_services.errors import FatalError
-from rankwire_services.log.protocol import Topic
+from rankwire_services.log.protocol import Log, Topic
 from rankwire_services.runtime.context import Context
 from rankwire_services.store.commit import Commit
 from rankwire_services.store.layout import ShardState
@@ -21,7 +21,7 @@ def recover(context: Context, shard: int, reached: int) -> ShardState | None:
     store.check_shape()
     state = store.states([shard])[shard]
     identity, held = log.identity(), log.bounds(Topic.EVENTS, [shard])[shard]
-    check_log(shard, state, identity, held.stop)
+    check_log(log, shard, state, identity, held.stop)
     if state.offset < held.start:
         if not context.config.accept_truncated_log:
             raise FatalError(
@@ -49,9 +49,12 @@ def recover(context: Context, shard: int, reached: int) -> ShardState | None:
     return state
 
 
-def check_log(partition: int, state: ShardState, identity: str, end: int) -> None:
+def check_log(log: Log, partition: int, state: ShardState, identity: str, end: int) -> None:
     """Raises FatalError if the log is not the one that the stored state was read from."""
-    if state.log not in ("", identity) or state.offset > end:
+    if state.log not in ("", identity):
+        raise other_log(partition, state)
+    if state.offset > end:
+        log.confirm_loss(partition)
         raise other_log(partition, state)
 
 

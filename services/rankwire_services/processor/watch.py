@@ -38,7 +38,7 @@ class Watch:
         now, lags = time.time(), {}
         for number, progress in partitions.items():
             if progress.state:
-                check_log(number, progress.state, identity, bounds[number].stop)
+                check_log(self._context.log, number, progress.state, identity, bounds[number].stop)
             lags[number] = max(0, bounds[number].stop - progress.offset)
         self._level_at = {n: self._level_at.get(n, 0) if lag else now for n, lag in lags.items()}
         read_up_to = (max(partitions[n].time, self._level_at[n]) or now for n in lags)
