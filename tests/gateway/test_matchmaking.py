@@ -220,6 +220,7 @@ def test_no_answer_names_a_hidden_player_and_the_export_keeps_them(league):
         for route in ("teams/", "rankings?team=", "rankings?around=", "games?team="):
             detail(league.http.get(f"{league.path}/{route}{name}"), 404)
         detail(league.ask("forecast", home="A", away=name), 404)
+        detail(league.ask("rankings", team=["A", name], newcomers=True), 404)
     detail(league.ask("games/mallory-1"), 404)
     assert '"home":"Mallory"' in league.ask("export").text
     assert False not in [check["agrees"] for check in league.get("verify")["checks"]]

@@ -26,7 +26,10 @@ _BODIES_AHEAD = 100
 """How far feeding may run ahead of the processor. The gateway waits for only two minutes."""
 _LONGEST_SLEEP = 3600
 _PATIENCE_SECONDS = 10
-_WAITING = "Still waiting for the events to be applied. Is a processor running?"
+_WAITING = (
+    "Still waiting for the events to be applied. The first run after an install compiles for up "
+    "to a minute. If this is not one, is a processor running?"
+)
 _TICK_SECONDS = 0.05
 """Games that are due this close together go in one request."""
 

@@ -14,12 +14,14 @@ from litestar.exceptions import ClientException
 from litestar.params import HeaderParameter, PathParameter, QueryParameter
 
 from rankwire.answers.games import describe_history
+from rankwire.answers.matchups import find_lineups
 from rankwire.answers.responses import NameMatches, RankingPage, Team, TeamList
 from rankwire.answers.shapes import Player
 from rankwire.columns.arrays import Ints
 from rankwire.columns.names import ABSENT
 from rankwire.errors import NotFoundError
 from rankwire.ids import team_id
+from rankwire.methods.protocols import NEWCOMER
 from rankwire.methods.registry import DEFAULT_METHODS
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import UNLISTED, Ranking
@@ -63,12 +65,13 @@ class _Selection:
 
     def of_teams(self, league: League, table: Table) -> tuple[Ints, dict[str, Any]]:
         """The named teams' places, with the fields that they add to the page."""
-        numbers = np.array(list(map(league.find if self.newcomers else league.team, self.teams)))
-        places = np.full(len(numbers), UNLISTED)
-        places[numbers != ABSENT] = table.ranking.places_of(numbers[numbers != ABSENT])
-        unrated = [team for team, at in zip(self.teams, places, strict=True) if at == UNLISTED]
+        teams = list(dict.fromkeys(map(team_id, self.teams)))
+        numbers = np.array(find_lineups(league, teams, [], self.newcomers)[0].numbers)
+        places, is_known = np.full(len(teams), UNLISTED), numbers != NEWCOMER
+        places[is_known] = table.ranking.places_of(numbers[is_known])
+        unrated = [team for team, place in zip(teams, places, strict=True) if place == UNLISTED]
         places, facts = self.among(table, np.unique(places[places != UNLISTED]))
-        return places, facts | {"unrated": list(dict.fromkeys(unrated))}
+        return places, facts | {"unrated": unrated}
 
     def among(self, table: Table, places: Ints) -> tuple[Ints, dict[str, Any]]:
         if self.bounds:
