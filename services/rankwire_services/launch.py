@@ -69,7 +69,7 @@ def run(
             jobs.append(partial(_once_prepared, context, partial(serve, context)))
     if "gateway" not in services:
         jobs.append(partial(import_module(_MODULES["gateway"]).run_probes, context, listener))
-    jobs.append(partial(_prepare, context))
+    jobs.append(partial(_prepare, context, services))
 
     def guarded(job: Callable[[], None]) -> None:
         try:
@@ -90,10 +90,10 @@ def run(
         job.result()
 
 
-def _prepare(context: "Context") -> None:
+def _prepare(context: "Context", services: Collection[str]) -> None:
     from rankwire_services.runtime import warm_up
 
-    steps = warm_up.steps()
+    steps = warm_up.steps(ranks=set(services) != {"processor"}, answers="gateway" in services)
     next(steps)()
     # A fetch makes thousands of short-lived objects, which need no collecting. A much higher
     # threshold would make each collection a pause that requests feel.

@@ -27,15 +27,18 @@ def warm_up() -> None:
         step()
 
 
-def steps() -> Iterator[Callable[[], object]]:
-    """Take each before asking for the next. The first is all that it takes to apply an event."""
+def steps(*, ranks: bool = True, answers: bool = True) -> Iterator[Callable[[], object]]:
+    """Take each before asking for the next. The first is all that it takes to apply an event.
+
+    A worker `ranks`, a gateway also `answers`, and a processor does neither.
+    """
     league = League()
     yield partial(_apply, league, home=0)
     yield partial(_copy, league)
-    yield from _answers(league)
+    yield from _reads(league, ranks, answers)
     yield scanner.load
     yield partial(_apply, league, home=[20, 21])
-    yield from _answers(league)
+    yield from _reads(league, ranks, answers)
 
 
 def _apply(league: League, home: object) -> None:
@@ -56,9 +59,11 @@ def _copy(league: League) -> None:
     copy.ledger.ids.number("1")
 
 
-def _answers(league: League) -> Iterator[Callable[[], object]]:
-    for method in METHODS:
+def _reads(league: League, ranks: bool, answers: bool) -> Iterator[Callable[[], object]]:
+    for method in METHODS if ranks else ():
         yield lambda method=method: rank(league, method).document()  # type: ignore[misc]
+    if not answers:
+        return
     yield partial(describe_games, league, np.arange(19), partial(Forecaster, league), ratings=True)
     yield partial(describe_history, league, league.team(2), 0, 1)
     yield lambda: live_ranking(league, ELO).part(slice(1))
