@@ -11,7 +11,7 @@ demo: $(VENV)/.has-rankwire
 	$(BIN)/rankwire up --demo $(ARGS)
 
 test: $(VENV)/.has-dev
-	$(BIN)/python -m pytest -n 2 $(ARGS)
+	$(BIN)/python -m pytest -n 3 $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

@@ -3,6 +3,8 @@
 import http.server
 import os
 import shutil
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -18,6 +20,18 @@ settings.register_profile(
     "repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("repeatable")
+
+
+def pytest_sessionstart(session):
+    """Compile the usual kernels once, on two cores. Each worker and server would do it again."""
+    programs = [
+        "from rankwire_services.runtime.warm_up import warm_up; warm_up()",
+        "import rankwire, rankwire.wire.scanner as scanner; scanner.load()\n"
+        "rankwire.elo([1], [2], result=[1]); rankwire.rate('examples/season.csv').backtest()",
+    ]
+    if session.config.getoption("numprocesses", None):
+        for each in [subprocess.Popen([sys.executable, "-c", code], cwd=ROOT) for code in programs]:
+            each.wait()
 
 
 @pytest.fixture(scope="session")

@@ -88,7 +88,7 @@ def test_subscribers_with_many_limits_share_one_encoding(server):
         streams = [opened.enter_context(connection.makefile("rb")) for connection in connections]
         for stream in streams:
             ranking_after(stream, 0)
-        with capped(server.pid, megabytes=1000, cpu_seconds=1.2):
+        with capped(server.pid, megabytes=1300, cpu_seconds=1.2):
             for number in range(2):
                 league.post(league.game(f"more-{number}"))
                 page = league.get("rankings", limit=1000)

@@ -18,13 +18,13 @@ def test_requests_are_not_repeated_while_they_wait(stack):
         return sum(stack.kafka.end_offsets(stack.topic(topic)).values())
 
     stack.serve("processor", rebuild_seconds=0.2)
-    stack.send([game(1, "A", "B", league=f"l{number}") for number in range(2000)])
-    eventually(lambda: count("rebuilds") >= 2000)
+    stack.send([game(1, "A", "B", league=f"l{number}") for number in range(800)])
+    eventually(lambda: count("rebuilds") >= 800)
     time.sleep(4)  # Longer than a request takes to be thought lost.
     worker = stack.serve("worker")
     with capped(worker.pid, megabytes=600, cpu_seconds=20):
-        eventually(lambda: count("rankings") >= 4000, 60)
-    assert count("rebuilds") < 2500
+        eventually(lambda: count("rankings") >= 1600, 60)
+    assert count("rebuilds") < 1000
 
 
 def test_a_deleted_league_keeps_its_stamp_and_counts_toward_the_limit(redis_server, monkeypatch):

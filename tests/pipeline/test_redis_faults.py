@@ -40,6 +40,8 @@ def test_a_public_key_of_the_wrong_type_is_written_anew(stack, kind, sent):
     send(stack, league, EVENTS[:sent])
     stack.store.set(key(stack, kind, league) if kind == "elo" else f"{stack.prefix}:leagues", "!")
     send(stack, league, EVENTS[sent:])
+    # The index of leagues is mended just after the commit.
+    eventually(lambda: stack.store.type(f"{stack.prefix}:leagues") == "hash" and stack.elo(league))
     assert stack.elo(league) == feeds.ratings(feeds.clean_replay(EVENTS))
     assert stack.store.llen(key(stack, "chunks", league)) <= len(EVENTS)
     assert set(stack.store.hkeys(f"{stack.prefix}:leagues")) >= {league}

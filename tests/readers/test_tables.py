@@ -172,7 +172,7 @@ def test_one_date_settles_the_order_of_all():
         (SAVED["xlsx"][:-99], "cut short"),
         (SAVED["parquet"][:-9], "cut short"),
         (SAVED["json"][:-9], "cut short"),
-        ("[" * 100_000, "nested too deeply"),
+        ("[" * 1_000_000, "nested too deeply"),
         ("<!DOCTYPE html>", "web page"),
     ],
     ids=lambda value: str(value)[:30],
