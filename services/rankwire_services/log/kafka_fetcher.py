@@ -33,6 +33,8 @@ _WAIT_MS = 100
 """How long a broker holds a request that finds nothing. A seek may wait for that."""
 _READ_AHEAD = 8
 """How many runs of records may wait to be taken."""
+_PATIENCE_SECONDS = 0.05
+"""The longest that the next request waits for the caller to finish with the last reply."""
 _RETRY_SECONDS = 0.1
 _OUTAGE_SECONDS = 2
 """A new leader is routine. Requests that fail for longer than this are an outage."""
@@ -71,6 +73,10 @@ class Fetcher:
         self._unusual: UnusualError | None = None
         self._answered = False
         self._closed = False
+        self._is_waited_for = False
+        """Whether the caller is in `take`, and has nothing to do."""
+        self._caller_waits = asyncio.Event()
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._thread = threading.Thread(target=self._run, name="fetcher", daemon=True)
         self._thread.start()
 
@@ -90,7 +96,7 @@ class Fetcher:
         moved: set[int] = set()
         with suppress(queue.Empty):
             while not self._unusual and len(taken) < _READ_AHEAD:
-                item = self._ready.get(timeout=0 if taken or moved else wait_seconds)
+                item = self._ready.get_nowait() if taken or moved else self._first(wait_seconds)
                 if isinstance(item, UnusualError):
                     self._unusual = item
                 elif self._cursors.get(item.cursor.partition) is not item.cursor:
@@ -116,6 +122,16 @@ class Fetcher:
         self._closed = True
         self._thread.join(1)
 
+    def _first(self, wait_seconds: float) -> _Item | UnusualError:
+        self._is_waited_for = True
+        if self._loop and self._ready.empty():
+            with suppress(RuntimeError):  # The loop has ended, and its error is on its way.
+                self._loop.call_soon_threadsafe(self._caller_waits.set)
+        try:
+            return self._ready.get(timeout=wait_seconds)
+        finally:
+            self._is_waited_for = False
+
     # The rest runs on the fetcher's thread.
 
     def _run(self) -> None:
@@ -126,7 +142,7 @@ class Fetcher:
 
     async def _serve(self) -> None:
         """Keep one request in flight to each leader."""
-        client = _client(self._settings)
+        client, self._loop = _client(self._settings), asyncio.get_running_loop()
         flying: dict[int | None, asyncio.Task[None]] = {}
         try:
             while not self._closed:
@@ -163,12 +179,25 @@ class Fetcher:
             self._answered = True
             self._read(reply, asked)
             self._failing.pop(leader, None)
+            if not any(cursor.lag for cursor in cursors):
+                await self._until_needed()
         except (KafkaError, OSError) as error:
             self._failing.setdefault(leader, (time.monotonic(), error))
             if client.cluster.brokers():
                 await client.force_metadata_update()
             await asyncio.sleep(_RETRY_SECONDS)
         return None
+
+    async def _until_needed(self) -> None:
+        """With no backlog, let records gather at the broker while the caller is busy.
+
+        Fetched one by one, each would pay the whole fixed cost of a request and of a batch.
+        """
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                while not (self._is_waited_for and self._ready.empty()):
+                    self._caller_waits.clear()
+                    await self._caller_waits.wait()
 
     def _read(self, reply: Any, asked: Mapping[int, tuple[_Cursor, int]]) -> None:
         """Hand over a reply's records. Then raise an error that a partition had, if any."""

@@ -2,6 +2,7 @@
 
 import secrets
 import struct
+import threading
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -15,6 +16,16 @@ CHUNK_ROWS = 8_192
 NO_LINK = 0
 _HEADER = struct.Struct("<Bqqq")
 _WEIGHT_OF_A_CHUNK = 32
+
+
+class _PerThread(threading.local):
+    """Making a compressor costs more than packing a small chunk, and threads may not share one."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+
+
+_THREAD = _PerThread()
 
 
 class Header(NamedTuple):
@@ -64,8 +75,7 @@ class Packer:
 
     def _compress(self) -> None:
         if self._run:
-            compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
-            self._bodies.append(compressor.compress(write_body(self._run)))
+            self._bodies.append(_THREAD.compressor.compress(write_body(self._run)))
             self.weight += sum(map(weight, self._run)) - (len(self._run) - 1) * _WEIGHT_OF_A_CHUNK
             self._run, self._rows = [], 0
 

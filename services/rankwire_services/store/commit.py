@@ -150,7 +150,7 @@ class Commit:
         """Write changed ratings. If there are too many, replace the whole sorted set."""
         # Writing a huge set anew takes so long that the next batch would be too large as well, and
         # so on for ever. For such a set, one longer script is the lesser evil.
-        most = SCRIPT_MEMBERS * np.clip(len(league.ledger.teams) / _LARGE_SET, 1, 10)
+        most = SCRIPT_MEMBERS * min(max(1, len(league.ledger.teams) / _LARGE_SET), 10)
         if self._final.members + len(ratings) <= most:
             self._final.rate(self.keys.ratings(league.id, method), teams, ratings)
         else:

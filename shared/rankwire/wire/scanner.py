@@ -123,7 +123,7 @@ def load() -> None:
 
 def scan(records: Spans) -> Scan:
     size = int(records.sizes.sum()) + 32
-    if size < _WORTH_LOADING_BYTES and not _scan.signatures:  # type: ignore[attr-defined]
+    if size < _WORTH_LOADING_BYTES and not _scan.overloads:  # type: ignore[attr-defined]
         return unscanned(records)
     room = _room_for(size)
     left = _scan(np.frombuffer(records.data, np.uint8), records.starts, records.ends, room)
