@@ -143,7 +143,8 @@ def five_a_side(bench: Bench) -> Iterator[Row]:
 
     def alike(_: None, theirs: dict) -> None:
         pairs = [(expected[player], mean) for player, (mean, _) in theirs.items()]
-        agree(np.corrcoef(np.transpose(pairs))[0, 1], 1, tolerance=0.3)
+        # Another method, on a twentieth of the games and without their margins, agrees but loosely.
+        agree(np.corrcoef(np.transpose(pairs))[0, 1], 1, tolerance=0.5)
 
     with backlog(bench, feed.records, first=first) as log:
         contenders = {
