@@ -72,7 +72,7 @@ def test_every_accepted_event_survives_sigkill_of_any_process(tmp_path):
 
 
 def test_a_repeat_across_a_ctrl_c_counts_once_and_nothing_is_left_running(tmp_path):
-    with Embedded(tmp_path / "data") as server:
+    with Embedded(tmp_path / "data", PYTHONWARNINGS="always::ResourceWarning") as server:
         for _ in range(2):
             post(server, [game(1, "A", "B")] * 2, wait=True).raise_for_status()
             children = server.children()
@@ -82,7 +82,7 @@ def test_a_repeat_across_a_ctrl_c_counts_once_and_nothing_is_left_running(tmp_pa
             server.start()
         ranking = http.get(f"{server.url}/v1/leagues/x/rankings").json()
         assert by_team(ranking) == {"A": 1516, "B": 1484}
-        assert "Traceback" not in server.output()
+        assert "Traceback" not in server.output() and "unclosed event loop" not in server.output()
 
 
 def test_a_second_up_on_one_folder_is_refused_and_harms_nothing(embedded, tmp_path):

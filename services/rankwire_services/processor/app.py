@@ -39,6 +39,11 @@ class _App(faust.App):
         """Timers start after this. The state is in Redis, so there is no table to wait for."""
         return False
 
+    async def on_shutdown(self) -> None:
+        # A stream builds Faust's consumer even though it is off. Never started, it is never
+        # stopped either, and its thread's event loop would print a traceback as Python exits.
+        self.consumer._thread.thread_loop.close()  # type: ignore[attr-defined]
+
 
 class _Fetches(faust.Channel[Any]):
     """A channel that fetches only when its agent is ready, so that a seek leaves nothing queued."""
