@@ -94,13 +94,12 @@ def test_only_the_bad_elements_are_dead_letters(stack, league):
 
 def test_the_later_record_wins_whichever_partitions_they_came_by(stack, league):
     producer, home = stack.kafka.producer(), shard_of(league, 12)
-    stack.processor.freeze()
-    for winner, partition in (("A", (home + 1) % 12), ("C", home)):
-        event = orjson.dumps(game(1, winner, "B", league=league))
-        producer.produce(stack.topic("events"), event, partition=partition)
-        producer.flush()
-        time.sleep(0.005)
-    stack.processor.thaw()
+    with stack.processor.frozen():
+        for winner, partition in (("A", (home + 1) % 12), ("C", home)):
+            event = orjson.dumps(game(1, winner, "B", league=league))
+            producer.produce(stack.topic("events"), event, partition=partition)
+            producer.flush()
+            time.sleep(0.005)
     stack.wait_applied()
     assert stack.elo(league) == {"C": 1516, "B": 1484}
 
@@ -121,15 +120,17 @@ def test_an_unchanged_league_is_never_rebuilt_even_after_a_restart(stack, league
 
 
 def test_requests_that_pile_up_collapse_into_one(stack, league):
-    stack.worker.freeze()
-    for number, event in enumerate(S, 1):
-        send(stack, league, event)
-        eventually(
-            lambda number=number: (
-                sum(each.key() == league.encode() for each in stack.read("rebuilds")) >= number
-            )
+    producer = stack.kafka.producer()
+    with stack.worker.frozen():
+        for event in S:
+            send(stack, league, event)
+        # The processor seldom repeats a request that is still waiting, so the test does.
+        request, *_ = eventually(
+            lambda: [each for each in stack.read("rebuilds") if each.key() == league.encode()]
         )
-    stack.worker.thaw()
+        for _ in range(3):
+            producer.produce(request.topic(), request.value(), request.key(), request.partition())
+        producer.flush()
     assert current_ranking(stack, league, "massey")["total"] == 3
     assert len(published(stack, f"{league}/massey")) == 1
 

@@ -157,6 +157,15 @@ class Process:
     def thaw(self):
         self.send_signal(signal.SIGCONT)
 
+    @contextlib.contextmanager
+    def frozen(self):
+        """Hold it still for the block. It runs again afterwards even if the block fails."""
+        self.freeze()
+        try:
+            yield
+        finally:
+            self.thaw()
+
     def terminate(self, timeout=30.0):
         """Send SIGTERM, and return the exit status."""
         self.send_signal(signal.SIGTERM)
