@@ -45,8 +45,9 @@ def data():
 
 @pytest.fixture(scope="session")
 def chromium():
-    """The path of a Chromium browser."""
-    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    """The path of a Chromium. The headless shell opens a page for under half the CPU."""
+    names = ["chromium-headless-shell", "chromium", "chromium-browser"]
+    found = next(filter(None, map(shutil.which, names)), None)
     return found or pytest.skip("No chromium on the PATH.")
 
 
