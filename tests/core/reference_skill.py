@@ -16,6 +16,7 @@ class Player:
     mean: float = 0
     variance: float = 1.5
     form: float = 0
+    stretch: float = 0
     games: int = 0
     day: float = 0
 
@@ -83,9 +84,14 @@ def skill(events, field="rating"):
                 player.mean += a * trust * g[i]
                 player.variance -= a**2 * trust * h[i]
                 player.form, player.games = 0.9 * player.form + trust * g[i], player.games + 1
+                player.stretch = max(w[0] - 1 - 2 / math.sqrt(information[0, 0] + 2), 0)
     if field == "deviation":
-        return {name: math.sqrt(each.variance) * ELO_POINTS for name, each in players.items()}
+        return {name: deviation(each) * ELO_POINTS for name, each in players.items()}
     return {name: 1500 + each.mean * ELO_POINTS for name, each in players.items()}
+
+
+def deviation(player):
+    return math.sqrt((1 + 2 * player.stretch) * player.variance + player.stretch**2 * 1.5)
 
 
 def surprise(sides, strength, variance):

@@ -9,7 +9,17 @@ import rankwire
 from rankwire.forecasts.backtest import backtest
 from rankwire.ratings.ranking import rank
 from tests.core import reference
-from tests.core.feeds import clean_replay, contest, game, league_of, ratings, settings, team
+from tests.core.feeds import (
+    batch,
+    clean_replay,
+    contest,
+    game,
+    league_of,
+    ratings,
+    settings,
+    team,
+    void,
+)
 from tests.core.reference import ELO_POINTS
 from tests.core.reference_skill import skill
 
@@ -76,6 +86,24 @@ def test_the_worked_three_games_of_skill():
     )
     means = [(ratings(league, "skill")[team] - 1500) / ELO_POINTS for team in "ABCD"]
     assert means == pytest.approx([0.758702, -0.160805, -0.347847, -0.397962], abs=1e-6)
+
+
+def test_skills_intervals_hold_where_strengths_differ_far_more_than_its_default_expects():
+    """Ratings then stay too close together, and √v alone would cover about half of the players."""
+    random = np.random.default_rng(1)
+    strength, events = random.normal(0, 2.3, 60), []
+    for number in range(300):
+        field = random.permutation(60)[:8]
+        finish = field[np.argsort(-strength[field] - random.gumbel(size=8))].tolist()
+        events.append(contest(number, *zip(finish, range(8), strict=True), day=number // 30))
+    league = clean_replay(events)
+    league.now.method("skill").seat_ratings(league.history, np.arange(300))
+    league.apply(batch([contest(300, 0, 1, 2, day=9), void(300)], [300, 301]))
+    rating, deviation = (ratings(league, "skill", each) for each in ("rating", "deviation"))
+    misses = np.array([rating[str(n)] - each * ELO_POINTS for n, each in enumerate(strength)])
+    bounds = [1.96 * deviation[str(n)] for n in range(60)]
+    assert np.mean(np.abs(misses - misses.mean()) < bounds) > 0.85
+    assert deviation == pytest.approx(skill(events, "deviation"))
 
 
 def test_large_fields_with_ties_match_the_plain_references():

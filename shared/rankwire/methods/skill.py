@@ -44,13 +44,22 @@ _QUANTILES = 32
 """With more sides than this, a side's rivals are summed up by as many quantiles."""
 _MOST_SURPRISE = 3.0
 """A margin counts for at most this many standard deviations."""
+_SURE = 2.0
+"""Deviations widen once the weight of skill is this many standard errors above 1."""
 _CHECKPOINT_PLAYS = 256
 """The league's own state is too large to keep for each play, so it is kept this often."""
 
 _PLAYER = np.dtype(
-    [("mean", "f8"), ("variance", "f8"), ("form", "f8"), ("last_time", "i8"), ("games", "i8")]
+    [
+        ("mean", "f8"),
+        ("variance", "f8"),
+        ("form", "f8"),
+        ("stretch", "f8"),  # See `_stretch`. It is the league's after this player's last game.
+        ("last_time", "i8"),
+        ("games", "i8"),
+    ]
 )
-_SEAT = np.dtype([*_PLAYER.descr[:4], ("mean_after", "f8")])
+_SEAT = np.dtype([*_PLAYER.descr[:-1], ("mean_after", "f8")])
 _LEAGUE = np.dtype(
     [
         ("weights", "f8", (_FEATURES,)),
@@ -121,9 +130,12 @@ class Skill(Sequential):
     def figures(self, history: History, teams: Numbers | slice) -> Floats:
         self.catch_up(history)
         players = self._players.items
-        figures = np.column_stack(
-            [_shown(players["mean"][teams]), np.sqrt(players["variance"][teams]) * ELO_POINTS]
-        )
+        variance, stretch = players["variance"][teams], players["stretch"][teams]
+        # Step 6. A strength is (1 + stretch) times its mean, so the rating falls short of it by
+        # stretch × mean. Across players, the means vary by as much as their variance has fallen.
+        shortfall = stretch**2 * (self.settings.initial_variance - variance)
+        deviation = np.sqrt((1 + stretch) ** 2 * variance + shortfall)
+        figures = np.column_stack([_shown(players["mean"][teams]), deviation * ELO_POINTS])
         figures[players["games"][teams] == 0] = np.nan
         return figures
 
@@ -160,7 +172,7 @@ class Skill(Sequential):
 
     def _restart(self) -> None:
         self._players = Growing(
-            _PLAYER, np.array((0, self.settings.initial_variance, 0, 0, 0), _PLAYER)
+            _PLAYER, np.array((0, self.settings.initial_variance, 0, 0, 0, 0), _PLAYER)
         )
         self._league = np.zeros(1, _LEAGUE)
         self._league["weights"][0, 0] = 1.0
@@ -433,6 +445,7 @@ def _line_up(
                 kept = state.seats[seat]
                 kept.mean, kept.variance = player.mean, player.variance
                 kept.form, kept.last_time = player.form, player.last_time
+                kept.stretch = player.stretch
             player.variance = _variance_at(player, play.played_at, rule)
             player.last_time = play.played_at
             _join_side(side, player, player.variance)
@@ -443,11 +456,19 @@ def _line_up(
 
 
 @inlined
+def _stretch(league: Any) -> float:
+    """The share by which strengths are surely further apart than the ratings show, or else 0."""
+    error = 1 / math.sqrt(league.information[0, 0] + _FIRMNESS[0])
+    return max(league.weights[0] - 1 - _SURE * error, 0.0)
+
+
+@inlined
 def _update_players(
     plays: Rows, contests: Contests, place: int, sides: Rows, state: _State, scale: float
 ) -> None:
     """Step 5. `scale` is the weight of skill from before the play."""
     weight, first = plays[place].weight, first_side(contests, place)
+    stretch = _stretch(state.league[0])
     for i in range(len(sides)):
         side = sides[i]
         start = first_seat(contests, first + i)
@@ -459,6 +480,7 @@ def _update_players(
             player.mean += gain * trust * side.slope
             player.variance -= gain**2 * trust * side.curvature
             player.form = _FORM_KEPT * player.form + trust * side.slope
+            player.stretch = stretch
             player.games += 1
             if len(state.seats):
                 state.seats[seat].mean_after = player.mean
@@ -502,5 +524,6 @@ def _undo(plays: Rows, contests: Contests, start: int, stop: int, state: _State)
     for seat in range(seats_before(contests, stop) - 1, seats_before(contests, start) - 1, -1):
         player, kept = state.players[team_in(plays, contests, seat)], state.seats[seat]
         player.mean, player.variance, player.form = kept.mean, kept.variance, kept.form
-        player.last_time, player.games = kept.last_time, player.games - 1
+        player.stretch, player.last_time = kept.stretch, kept.last_time
+        player.games -= 1
     state.league[0] = state.checkpoints[start // _CHECKPOINT_PLAYS]
