@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankwire.columns.arrays import Floats, Ints, Rows
+from rankwire.columns.arrays import Bools, Floats, Ints, Rows
 from rankwire.columns.times import DAY
 from rankwire.forecasts.signals import MOST_LOG_ODDS, RECENT_LEAD, RECENT_MARGIN, trust_in
 from rankwire.methods.protocols import Forecasting, Sequential
@@ -18,15 +18,22 @@ HISTORY = 20_000
 """The latest pairs that a calibration is fitted on."""
 LEAST_HISTORY = 100
 """With fewer, the blend is the own curve of its first sequential method."""
+_PLENTY = 10_000
+"""With this many, noise costs one fit of all the features too little to guard against."""
 _HALF_LIFE_DAYS = 3650
 """A sport changes, so a game this old counts as half of one."""
 _CLOSE = 0.5
 """A win by this share of a typical margin counts as 0.88 of one, and a narrower win as less."""
-_LUCK = 0.25
-"""The log likelihood that one weight gains by chance: 0.5 on results, and less on margins."""
+_LUCK = 0.5
+"""The log likelihood that one fitted weight gains by chance alone."""
+_EVIDENCE = 8.0
+"""A curve that is this much better in log likelihood gets e times another's share of the blend."""
+_HOSTED = "hosted"
 _MOST_DRAWN = 0.999
 _MARGIN_SLOPE = 2.0
 """Before any game says otherwise, a lead of one typical margin is worth this in log odds."""
+_UNIT_GAMES = 20
+"""After this many games, the typical margin is half trusted."""
 
 
 class Model(NamedTuple):
@@ -44,10 +51,38 @@ class Model(NamedTuple):
 
 class _Feature(NamedTuple):
     values: Floats
+    owner: str
+    """The method whose own curve uses it. Every fitted one uses _HOSTED, and none uses BLEND."""
     prior: float = 0.0
-    """Its weight before any game is seen."""
-    firmness: float = 1.0
-    """How firmly it holds to that. 1 is worth about ten games."""
+    """Its weight in that curve before any game is seen."""
+    firmness: float = 0.5
+    """How firmly it holds to that. 1 is worth about twenty games."""
+
+
+class _Evidence:
+    """Games already played, to fit and judge curves by. A curve is a weight for each feature."""
+
+    def __init__(self, history: Rows, features: Floats, firmness: Floats, unit: float) -> None:
+        self._features, self._firmness, self._outcomes = features, firmness, history["outcome"]
+        ages = history["played_at"][-1] - history["played_at"]
+        self._counts = np.exp2(-ages / (_HALF_LIFE_DAYS * DAY))
+        clearness = np.tanh(np.abs(history["margin"]) / (_CLOSE * (unit or 1)))
+        self._softened = 0.5 + (self._outcomes - 0.5) * clearness
+
+    def fit(self, priors: Floats, used: Bools) -> Floats:
+        """Margins say more than results, so they set the proportions. Results set the scale."""
+        weights, one = np.zeros(len(priors)), np.ones(1)
+        weights[used] = _logistic_regression(
+            self._features[used], self._softened, self._counts, priors[used], self._firmness[used]
+        )
+        log_odds = np.einsum("i,ij", weights, self._features)
+        return weights * _logistic_regression(log_odds[None], self._outcomes, self._counts, one, one)
+
+    def loss(self, weights: Floats, fitted: Bools) -> float:
+        """The negative log likelihood, plus what the `fitted` weights took off it by chance."""
+        expected = own_curve(np.einsum("i,ij", weights, self._features))
+        by_chance = _LUCK * (fitted & self._features.any(axis=1)).sum()
+        return float((log_losses(expected, self._outcomes) * self._counts).sum() + by_chance)
 
 
 class Calibration:
@@ -58,24 +93,25 @@ class Calibration:
         self._sequential = [each for each in model.methods if isinstance(each, Sequential)]
         self._fitted = [each for each in model.methods if not isinstance(each, Sequential)]
         self._is_own_curve = model.name != BLEND and not self._fitted
-        self._margin_from = (
-            model.name if model.name != BLEND and model.methods[0].predicts_margin else None
-        )
+        first = (self._sequential or self._fitted)[0]
+        self._margin_from = first if model.name != BLEND and first.predicts_margin else None
         self._unit = float(np.sqrt(np.mean(history["margin"] ** 2))) if len(history) else 0.0
         self._lead_in_points = None
         """The margin that goes with a lead of 1 by the method that form is measured against."""
         if model.form_from:
             leads = history[model.form_from.name]
             self._lead_in_points = (leads * history["margin"]).sum() / ((leads**2).sum() + 1)
-        features, self._weights, firmness = map(
+        features, owners, priors, firmness = map(
             np.array, zip(*self._features(history), strict=True)
         )
+        self._weights = priors * (owners == first.name)
         if len(history) >= LEAST_HISTORY and not self._is_own_curve:
-            self._weights = self._fit(history, features, firmness)
-        elif not self._sequential and self._fitted[0].predicts_margin:
-            self._weights *= len(history) / (
-                len(history) + 20
-            )  # A few games say little of the unit.
+            evidence = _Evidence(history, features, firmness, self._unit)
+            self._weights = evidence.fit(self._weights, np.ones(len(owners), np.bool_))
+            if model.name == BLEND and len(history) < _PLENTY:
+                self._weights = self._averaged(evidence, owners, priors)
+        elif first.predicts_margin:
+            self._weights *= len(history) / (len(history) + _UNIT_GAMES)
         log_odds = self._weighed(features)
         self.drawn = _fit_draws(expit(log_odds), int((history["outcome"] == 0.5).sum()))
         """How often games are drawn, as `chances` takes it."""
@@ -92,53 +128,50 @@ class Calibration:
         odds["home_win"], odds["draw"], odds["away_win"] = chances(expected, self.drawn)
         odds["spread"] = self.points * log_odds + 0.0
         if self._margin_from:
-            is_known = signals[trust_in(self._fitted[0])] > 0
-            np.copyto(odds["spread"], signals[self._margin_from], where=is_known)
+            is_known = signals[trust_in(self._margin_from)] > 0
+            np.copyto(odds["spread"], signals[self._margin_from.name], where=is_known)
         return odds
 
-    def _fit(self, history: Rows, features: Floats, firmness: Floats) -> Floats:
-        """Margins say more than results, so they set the proportions. Results set the scale."""
-        ages, outcomes = history["played_at"][-1] - history["played_at"], history["outcome"]
-        counts = np.exp2(-ages / (_HALF_LIFE_DAYS * DAY))
-        clearness = np.tanh(np.abs(history["margin"]) / (_CLOSE * (self._unit or 1)))
-        softened = 0.5 + (outcomes - 0.5) * clearness
-        weights = _logistic_regression(features, softened, counts, self._weights, firmness / 2)
-        log_odds, one = np.einsum("i,ij", weights, features), np.ones(1)
-        weights *= _logistic_regression(log_odds[None], outcomes, counts, one, one)
-        if not self._sequential:
-            return weights
-        # Each weight gains something by chance alone. Where chance explains most of the gain, the
-        # blend stays near its first sequential method's own curve, so that noise costs little.
-        own, fitted = (
-            (log_losses(own_curve(np.einsum("i,ij", each, features)), outcomes) * counts).sum()
-            for each in (self._weights, weights)
-        )
-        by_chance = _LUCK * features.any(axis=1).sum()
-        doubt = (by_chance / (own - fitted)) ** 2 if own - fitted > by_chance else 1.0
-        return weights + doubt * (self._weights - weights)  # type: ignore[no-any-return]
+    def _averaged(self, evidence: _Evidence, owners: Any, priors: Floats) -> Floats:
+        """The fit of all the features follows the noise of a few games, and may lose to one method.
+
+        So it is averaged with each method's own curve, by how well each did.
+        """
+        every = np.ones(len(owners), np.bool_)
+        curves = [(self._weights, every)]
+        for method in self._sequential:
+            curves.append((priors * (owners == method.name), ~every))
+        for method in self._fitted:
+            used = (owners == method.name) | (owners == _HOSTED)
+            curves.append((evidence.fit(priors, used), used))
+        losses = np.array([evidence.loss(*each) for each in curves])
+        shares = np.exp((losses.min() - losses) / _EVIDENCE)
+        return np.average([weights for weights, _ in curves], axis=0, weights=shares)  # type: ignore[no-any-return]
 
     def _features(self, signals: Rows) -> Iterator[_Feature]:
-        """The first sequential method starts with all the weight, or else the first fitted."""
         for method in self._fitted:
             unit, slope = (self._unit or 1, _MARGIN_SLOPE) if method.predicts_margin else (1, 1.0)
             lead = _bounded(signals[method.name] / unit)
             trusted = signals[trust_in(method)] * lead
-            yield _Feature(trusted, slope * (method is self._fitted[0] and not self._sequential))
-            yield _Feature(lead - trusted, firmness=5)
-            # A cap on margins understates a mismatch, which this makes up for.
-            yield _Feature(trusted * np.minimum(np.abs(lead), 2), firmness=5)
-            # Games on neutral ground are often between groups of teams that seldom meet.
-            yield _Feature(trusted * (1 - signals["hosted"]), firmness=5)
+            yield _Feature(trusted, method.name, slope)
+            for correction in (
+                lead - trusted,
+                # A cap on margins understates a mismatch.
+                trusted * np.minimum(np.abs(lead), 2),
+                # Games on neutral ground are often between groups of teams that seldom meet.
+                trusted * (1 - signals["hosted"]),
+            ):
+                yield _Feature(correction, method.name, firmness=2.5)
         for method in self._sequential:
             lead = _bounded(signals[method.name])
-            yield _Feature(lead, float(method is self._sequential[0]))
+            yield _Feature(lead, method.name, 1.0)
             for fitted in self._fitted[:1]:  # It counts for less once the fit can be trusted.
-                yield _Feature(signals[trust_in(fitted)] * lead)
+                yield _Feature(signals[trust_in(fitted)] * lead, BLEND)
         if self._lead_in_points is not None:
             surprise = signals[RECENT_MARGIN] - self._lead_in_points * signals[RECENT_LEAD]
-            yield _Feature(_bounded(surprise / (self._unit or 1)), firmness=50)
+            yield _Feature(_bounded(surprise / (self._unit or 1)), BLEND, firmness=25)
         if not self._is_own_curve:
-            yield _Feature(signals["hosted"])
+            yield _Feature(signals["hosted"], _HOSTED)
 
     def _weighed(self, features: Floats) -> Floats:
         return _bounded((self._weights[:, None] * features).sum(axis=0))
