@@ -1,9 +1,12 @@
 """Ordinary files that could be read in a wrong way without any error."""
 
+import json
+from contextlib import suppress
+
 import pytest
 
 from rankwire.errors import RankwireError
-from tests.readers.samples import events_of, games, reading_of
+from tests.readers.samples import events_of, games, reading_of, told
 
 A_WINS_AT_HOME = ("A", "B", 3, 1)
 
@@ -195,3 +198,138 @@ def test_classes_that_are_placed_apart_are_pointed_out():
 def test_two_teams_that_are_rated_as_single_players_are_pointed_out():
     text = "Game,Team,Player,Goals\n1,Red,A,2\n1,Red,B,2\n1,Blue,C,3\n1,Blue,D,0"
     assert "rated alone" in reading_of(text).notices[0]
+
+
+SCORES = "home,away,home_score,away_score"
+ONE_UNPLAYED = ["A 2-1 B", "B ? A scheduled"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"{SCORES},estado\nA,B,2,1,finalizado\nB,A,0,0,programado", ONE_UNPLAYED),
+        (f"{SCORES},game_state\nA,B,2,1,post\nB,A,0,0,pre", ONE_UNPLAYED),
+        (f"{SCORES},note\nA,B,2,1,postponed\nB,A,0,0,postponed", ONE_UNPLAYED),
+        ("home,away,result\nA,B,2:1\nB,A,20:45", ONE_UNPLAYED),
+        ("home,away,result\nA,B,27:24\nB,A,20:30", ["A 27-24 B", "B 20-30 A"]),
+        (f"{SCORES},event_status\nA,B,1,0,inplay", ["A 1-0 B in_progress"]),
+        (f"{SCORES},state\nA,B,2,1,IN", ["A 2-1 B"]),
+        (f"{SCORES},deleted\nA,B,2,1,no\nB,A,3,0,yes", ["A 2-1 B", "B 3-0 A void"]),
+    ],
+)
+def test_a_game_that_any_column_marks_as_unfinished_is_not_final(text, expected):
+    assert told(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        (f"{SCORES}\nA,B,2,1\nB,A,0,0\nC,A,0,0\nB,C,0,0", "--unplayed-zeros"),
+        (f"{SCORES},notes\nA,B,1,1,B won on penalties", "B won on penalties"),
+        (f"{SCORES},advanced\nA,B,1,1,B", "advanced"),
+        ("player1,team1,player2,team2,score\nAnn,Ash,Bo,Elm,2-1", "player1"),
+        ("winner,loser,count\nA,B,15", "count"),
+        ('team1,team2,score\n"Ann, Bo","Cy, Di",2-1', "--partners"),
+    ],
+)
+def test_what_may_bear_on_the_result_and_is_not_used_is_pointed_out(text, named):
+    assert named in "".join(reading_of(text).notices)
+
+
+def test_a_column_that_could_only_decide_a_draw_needs_no_notice_without_one():
+    assert not reading_of(f"date,{SCORES},advanced\n2024-01-02,A,B,1,0,A").notices
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("blue,red,score\nA,B,10-4", ["A 10-4 B"]),
+        ("blue_team,red_team,result\nC,D,1\nC,D,0", ["C > D", "C < D"]),
+        ("blue,red,winner\nC,D,B\nC,D,R", ["C > D", "C < D"]),
+        ("black,white,result\nA,B,1-0", ["B 1-0 A"]),
+        ("local,visitante,resultado\nA,B,L\nA,B,E\nA,B,V", ["A > B", "A = B", "A < B"]),
+        ("left,right,winner\nC,D,L\nC,D,R", ["C > D", "C < D"]),
+        ("local,visitante,resultado\nA,B,W\nA,B,L", ["A > B", "A < B"]),
+        ("home,away,score\nA,B,1-1 p 3-4\nA,B,3-4 p 1-1\nA,B,1(3)-1(4)", ["A 1-1< B"] * 3),
+        ("player1,player2,opponent1,opponent2,result\nA,B,C,D,L", ["A+B < C+D"]),
+        ("player,partner,opponent1,opponent2,score\nA,B,C,D,3-10", ["A+B 3-10 C+D"]),
+    ],
+)
+def test_the_win_goes_to_the_side_that_the_table_means(text, expected):
+    assert told(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p1,p2,p1_wins,p2_wins\nA,B,2,1\nA,B,1,2\nA,C,0,2",
+        "p1,p2,p1_wins,p2_wins\n" + "A,B,1,0\n" * 100 + "A,B,2,1",
+        "team1,team2,score1,score2\nA,B,150/4,151/9",
+        "team1,team2,score1,score2\nA,B,12.10 (82),11.19 (85)",
+        "black,white,score\nA,B,40-24",
+        "team,opponent,result\nA,B,V\nA,C,D",
+        "home,away,winner_id\nA,B,2\nB,A,2",
+    ],
+)
+def test_an_outcome_that_only_looks_like_a_known_kind_is_an_error(text):
+    with suppress(RankwireError):
+        assert reading_of(text).problems
+
+
+def test_a_place_of_0_is_last_unless_every_game_has_one():
+    header, first = "race,driver,pos\n", "1,A,1\n1,B,0\n1,C,2\n"
+    assert places_of(header + first)[0] == {"B": 0, "A": 1, "C": 2}
+    assert places_of(header + first + "2,A,1\n2,B,2\n2,C,3")[0] == {"A": 1, "C": 2, "B": 3}
+
+
+FIRST, SECOND = ([{"home": "A", "away": away, "score": "1-0"}] for away in "BC")
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"weeks": {"1": FIRST, "2": SECOND}},
+        {"teams": [{"name": "A" * 99}], "groups": FIRST, "knockout": SECOND},
+        {"matches": FIRST, "playoffs": {"matches": SECOND}},
+        {"meta": {"page": 1}, "data": {"history": FIRST + SECOND}},
+    ],
+)
+def test_games_in_several_lists_of_a_document_are_all_read(document):
+    assert told(json.dumps(document)) == ["A 1-0 B", "A 1-0 C"]
+
+
+def test_another_list_of_games_beside_one_of_a_usual_name_is_pointed_out():
+    text = json.dumps({"predictions": SECOND, "matches": FIRST})
+    assert told(text) == ["A 1-0 B"]
+    assert '"predictions"' in reading_of(text).notices[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "played_at"),
+    [
+        ("Spieldatum,Uhrzeit", "Sa. 13.01.2024,17:15 Uhr", "2024-01-13T17:15"),
+        ("fecha,dia,hora", "3,sábado 13 de enero de 2024,17h", "2024-01-13T17:00"),
+        ("fecha_partido", "2024-01-13", "2024-01-13"),
+    ],
+)
+def test_dates_are_found_and_read_in_other_languages(header, cells, played_at):
+    assert events_of(f"home,away,score,{header}\nA,B,1-0,{cells}")[0]["played_at"].startswith(
+        played_at
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("cup,xx one,xx two,at,end\nUp,Ann,Bo,17:00,2-1", "'home=xx one' 'away=xx two' score=end"),
+        ("visitor,vg,rival,rg\nAnn,1,Bo,2\nBo,1,Ann,0", "home=rival away=visitor home_score=rg"),
+        ("player1,player2,loser\nAnn,Bo,Ann", ""),
+        ("team1,team2,team2_win\nAnn,Bo,1", ""),
+        ("rival,ground,end\n" + "".join(f"T{n},Park,2-1\n" for n in range(12)), ""),
+    ],
+)
+def test_a_refusal_suggests_no_command_that_would_misread(text, advice):
+    with pytest.raises(RankwireError) as refusal:
+        reading_of(text)
+    command = str(refusal.value).partition("Try: rankwire rate a.csv ")[2].replace("--column ", "")
+    assert command.startswith(advice) and bool(command) == bool(advice)

@@ -15,7 +15,7 @@ from rankwire.columns.lines import filled_lines
 from rankwire.errors import RankwireError
 from rankwire.readers.formats.events import Events, are_events, read_events
 from rankwire.readers.options import ReadOptions
-from rankwire.readers.report import Report
+from rankwire.readers.report import Report, listed, quoted
 from rankwire.readers.tables.advice import UnclearColumnsError
 from rankwire.readers.tables.cells import HEAD_ROWS
 from rankwire.readers.tables.columns import find_layout
@@ -26,7 +26,11 @@ from rankwire.readers.tables.table import Table
 
 _DEEPEST = 3
 _LISTS = ("games", "matches", "results", "data", "response", "fixtures", "rounds")
+"""The usual names of a list of games."""
+_OBJECT, _OBJECTS = re.compile(rb"\{"), re.compile(rb"\[\s*\{")
+
 Path = tuple[str, ...]
+Members = Mapping[str, msgspec.Raw]
 
 
 def read_json(
@@ -50,7 +54,10 @@ def read_json(
             from rankwire.readers.formats.espn import read_scoreboard
 
             return read_scoreboard(source, whole["events"], report, now)
-        records = list(map(bytes, whole)) if isinstance(whole, list) else _unwrapped(whole, text)
+        if isinstance(whole, list):
+            records = list(map(bytes, whole))
+        else:
+            records = _unwrapped(source, whole, options, report) or ([text] if whole else [])
         places, unit = list(range(1, len(records) + 1)), "element"
     if not records:
         raise RankwireError("it holds no games.")
@@ -71,23 +78,57 @@ def _lines(text: bytes, error: Exception) -> tuple[list[bytes], list[int]]:
     return records, places
 
 
-def _unwrapped(members: Mapping[str, msgspec.Raw], text: bytes, depth: int = 0) -> list[bytes]:
-    """The rows in `{"matches": [...]}`, or else the object as the only row."""
-    lists = {
-        name: value
-        for name, value in members.items()
-        if bytes(value).translate(None, b" \t\r\n").startswith(b"[{")
-    }
-    if not lists:
-        objects = [bytes(each) for each in members.values() if bytes(each).startswith(b"{")]
-        if len(objects) == 1 and (depth or len(members) == 1) and depth < _DEEPEST:
-            inner = msgspec.json.decode(objects[0], type=dict[str, msgspec.Raw])
-            return _unwrapped(inner, text, depth + 1)
-        # Objects that are all there is, under their ids.
-        return objects if len(objects) == len(members) and _are_ids(members) else [text]
-    named = [lists[name] for name in _LISTS if name in lists]
-    rows = named[0] if named else max(lists.values(), key=len)
-    return list(map(bytes, msgspec.json.decode(rows, type=list[msgspec.Raw])))
+def _unwrapped(source: str, members: Members, options: ReadOptions, report: Report) -> list[bytes]:
+    """The rows in an object such as `{"matches": [...]}`. Empty if it is itself the only row.
+
+    Lists that have a usual name for games come first. Failing those, it is every list of games, as
+    in `{"week 1": [...], "week 2": [...]}`. Any other list of games gets a notice.
+    """
+    for depth in range(_DEEPEST):
+        objects = list(filter(_OBJECT.match, members.values()))
+        is_wrapper = len(objects) == 1 and (depth or len(members) == 1)
+        if not is_wrapper or any(map(_OBJECTS.match, members.values())):
+            break
+        members = _members(objects[0])
+    if all(map(_OBJECT.match, members.values())) and _are_ids(members):
+        return list(map(bytes, members.values()))
+
+    lists = dict(_lists(members))
+    of_games = [path for path, rows in lists.items() if _holds_games(rows, options)]
+    # Deeper down, a name is not enough: the "results" may be one team's.
+    likely = [path for path in lists if len(path) == 1 or path in of_games]
+    by_name = ([path for path in likely if path[-1] == name] for name in _LISTS)
+    largest = sorted(likely, key=lambda path: sum(map(len, lists[path])))[-1:]
+    chosen = next(filter(None, by_name), of_games or largest)
+    if unread := [quoted(".".join(path)) for path in of_games if path not in chosen]:
+        report.notices.append(
+            f"{source}: only {quoted(chosen[0][-1])} is read, though there seem to be games in "
+            f"{listed(unread, len(unread))} too. To rate those, put them in that list."
+        )
+    return [bytes(row) for path in chosen for row in lists[path]]
+
+
+def _members(document: msgspec.Raw) -> Members:
+    return msgspec.json.decode(document, type=dict[str, msgspec.Raw])
+
+
+def _lists(members: Members, above: Path = ()) -> Iterator[tuple[Path, list[msgspec.Raw]]]:
+    """Each list of objects that is not within another list."""
+    for name, value in members.items():
+        if _OBJECTS.match(value):
+            yield (*above, name), msgspec.json.decode(value, type=list[msgspec.Raw])
+        elif _OBJECT.match(value) and len(above) < _DEEPEST:
+            yield from _lists(_members(value), (*above, name))
+
+
+def _holds_games(records: Sequence[msgspec.Raw], options: ReadOptions) -> bool:
+    """Whether each row has a whole game. Standings can look like a row for each player."""
+    head = (_parsed(bytes(record)) for record in records[:HEAD_ROWS])
+    try:
+        _, layout = _layout([row for row in head if isinstance(row, dict)], options)
+    except RankwireError:
+        return False
+    return "player" not in layout.places
 
 
 def _are_ids(names: Iterable[str]) -> bool:
@@ -150,14 +191,14 @@ def _inner_rows(rows: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], list[
     for row in rows:
         sizes.update({name: len(each) for name, each in row.items() if is_list_of_objects(each)})
     inner, parents = [], []
-    for listed, _ in sizes.most_common(1):
-        holds_games = listed in _LISTS and listed != "results"
+    for longest, _ in sizes.most_common(1):
+        holds_games = longest in _LISTS and longest != "results"
         for number, row in enumerate(rows):
             shared = {
-                name: each for name, each in row.items() if name not in (listed, "name", "id")
+                name: each for name, each in row.items() if name not in (longest, "name", "id")
             }
             shared |= {"round": row.get("name")} if holds_games else {"contest": number}
-            for each in row[listed] if is_list_of_objects(row.get(listed)) else ():
+            for each in row[longest] if is_list_of_objects(row.get(longest)) else ():
                 # An entrant's id is not the game's.
                 own = each if holds_games else {n: v for n, v in each.items() if n != "id"}
                 inner.append(shared | own)
@@ -217,6 +258,8 @@ def _cell(value: Any) -> str:
             return "-"
         case [[_, _], *_] if all(isinstance(each, list) for each in value):
             return " ".join(_cell(each) for each in value if list not in map(type, each))
+        case [str(), *_]:  # Such as everyone who played.
+            return f"[{', '.join(map(str, value))}]"
         case list():
             return "[...]"
     return str(value).removesuffix(".0")

@@ -1,20 +1,27 @@
 """What to tell the user when no row is a header: the columns that look as if they would work."""
 
 import re
+from difflib import SequenceMatcher
 from itertools import combinations
 
 from rankwire.errors import RankwireError
 from rankwire.readers.report import listed, quoted
 from rankwire.readers.tables.header import DATE, NAME, NUMBER, SCORE_LINE, Chosen, Header
-from rankwire.readers.tables.layout import several
+from rankwire.readers.tables.layout import BY_WINNER, SYNONYMS, several
 from rankwire.readers.tables.roles import layout_of
-from rankwire.readers.tables.sides import place_teams
+from rankwire.readers.tables.sides import SIDES, place_teams
 from rankwire.readers.tables.vocabulary import WORDS, any_of
 
 _MOST_COLUMNS = 60
 """A guess looks no further right, as it compares each column with each other."""
 _RESULT = any_of(word for each in WORDS["result"].values() for word in each)
 _SCORE = r"[0-9]{1,3}(?:\.[05])?"
+_CLOCK = r"(?:[01]?[0-9]|2[0-3]):[0-5][05]"
+_MISLEADING = f"ht.*|.*ht|.*half.*|.*{any_of(SIDES['winner'].words[1])}"
+"""The names of columns that look like an outcome: the score at half time, and who lost."""
+_SECOND_WON = "(away|.*[2b])(win|wins|won)"
+_FEW_ROWS = 10
+"""In so few rows, no team need have played on both sides."""
 
 
 class UnclearColumnsError(RankwireError):
@@ -88,11 +95,18 @@ def _likely_teams(header: Header) -> list[list[int]]:
     sharing = sorted({at for two in rivals if cells[two[0]] & cells[two[1]] for at in two})
     if len(sharing) == 4 and sharing[-1] - sharing[0] < 6:
         return [sharing[:2], sharing[2:]]
-    if len(sharing) > 2:
+    if not sharing and rivals and len(header.below) <= _FEW_ROWS:
+        sharing = list(max(rivals, key=lambda two: _likeness(header, *two)))
+    if len(sharing) != 2:
         return []
-    # A few rows may repeat no name.
-    rivals.sort(key=lambda two: two[1] - two[0])
-    return [[at] for at in sharing or (rivals[0] if rivals else ())]
+    is_visitor_first = header.keys[sharing[0]] in SIDES["home"].words[1]
+    return [[at] for at in sorted(sharing, reverse=is_visitor_first)]
+
+
+def _likeness(header: Header, first: int, second: int) -> tuple[bool, int]:
+    """Two teams' columns often have names that are much alike, and stand side by side."""
+    ratio = SequenceMatcher(None, header.keys[first], header.keys[second]).ratio()
+    return ratio > 0.5, first - second
 
 
 def _guess(
@@ -108,8 +122,7 @@ def _guess(
     roles = ["home", "away"]
     if may_be_winner and (not outcome or is_first_always_ahead):
         roles = ["winner", "loser"]
-        scores = {"home_score": "winner_score", "away_score": "loser_score"}
-        outcome = {scores.get(role, role): place for role, place in outcome.items()}
+        outcome = {BY_WINNER.get(role, role): place for role, place in outcome.items()}
     places = dict(zip(roles, teams, strict=True)) | {role: [at] for role, at in outcome.items()}
     if dates := [place for place in others if header.holds(place, DATE)]:
         places["date"] = dates[:1]
@@ -120,12 +133,8 @@ def _guess(
         return name if name and is_plain else str(place + 1)
 
     guess = {role: "+".join(map(called, each)) for role, each in places.items()}
-    return guess | dict(chosen) if layout_of(header, _as_roles(guess) | dict(chosen)) else {}
-
-
-def _as_roles(guess: Chosen) -> dict[str, str]:
-    roles = {"winner_score": "home_score", "loser_score": "away_score"}
-    return {roles.get(role, role): name for role, name in guess.items()}
+    as_roles = {SYNONYMS.get(role, role): name for role, name in guess.items()}
+    return guess | dict(chosen) if layout_of(header, as_roles | dict(chosen)) else {}
 
 
 def _likely_outcome(
@@ -133,16 +142,17 @@ def _likely_outcome(
 ) -> tuple[dict[str, int], bool]:
     """Its columns by role, and whether the first team has the higher score in several rows."""
     names = {cell for places in teams for place in places for cell in header.cells(place)}
+    others = [place for place in others if not re.fullmatch(_MISLEADING, header.keys[place])]
     for place in others:
-        if header.holds(place, SCORE_LINE):
+        if header.holds(place, SCORE_LINE) and not header.holds(place, _CLOCK):
             return {"score": place}, False
     numeric = [place for place in others if header.holds(place, _SCORE)]
     # A column that counts the rows is no score.
     numeric = [p for p in numeric if not _counts_up(header.cells(p))]
     if len(numeric) >= 2:
-        first, last = teams[0][0], teams[1][-1]
+        first, last = sorted((teams[0][0], teams[1][-1]))
         nearest = sorted(numeric, key=lambda place: (place < first, abs(place - last)))[:2]
-        home, away = sorted(nearest, reverse=last < first)
+        home, away = sorted(nearest, reverse=teams[1] < teams[0])
         rows = [
             (float(row[home]), float(row[away]))
             for row in header.below
@@ -152,7 +162,8 @@ def _likely_outcome(
         return {"home_score": home, "away_score": away}, is_ahead
     for place in others:
         cells = header.cells(place)
-        if 2 * sum(cell in names for cell in cells) > len(cells) or header.holds(place, _RESULT):
+        is_result = header.holds(place, _RESULT) and not re.match(_SECOND_WON, header.keys[place])
+        if is_result or 2 * sum(cell in names for cell in cells) > len(cells):
             return {"result": place}, False
     return {}, False
 

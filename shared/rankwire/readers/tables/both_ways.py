@@ -70,8 +70,8 @@ def _frame(table: Table, columns: dict[str, Array]) -> pl.DataFrame:
     frame = pl.DataFrame(
         {
             "game": table.cells["id"].by_row() if "id" in table.cells else days,
-            "team": home.folded.gather(home.codes),
-            "opponent": away.folded.gather(away.codes),
+            "team": home.folded_by_row(),
+            "opponent": away.folded_by_row(),
             "scored": np.nan_to_num(scored, nan=-1),
             "conceded": np.nan_to_num(conceded, nan=-1),
             "result": result,

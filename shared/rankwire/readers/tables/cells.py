@@ -142,6 +142,13 @@ class Cells:
     def by_row(self) -> pl.Series:
         return self.values.gather(self.codes)
 
+    def folded_by_row(self) -> pl.Series:
+        return self.folded.gather(self.codes)
+
+    def ranks_by_row(self) -> Array:
+        """A number for each row, the same where the cells are equal as names."""
+        return self.spread(self.folded.rank("dense").to_numpy())
+
     def take(self, rows: Array | slice) -> "Cells":
         """Only these rows, and only their values."""
         codes = self.codes[rows]

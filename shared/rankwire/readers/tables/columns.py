@@ -8,18 +8,9 @@ from rankwire.errors import RankwireError, unknown
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.tables.advice import refusal
 from rankwire.readers.tables.header import Chosen, Head, Header
-from rankwire.readers.tables.layout import ROLES, TEAM_ROLES, WHERE, Layout, Traits, nth
+from rankwire.readers.tables.layout import ROLES, SYNONYMS, TEAM_ROLES, WHERE, Layout, Traits, nth
 from rankwire.readers.tables.roles import layout_of
 from rankwire.readers.tables.vocabulary import KNOWN_LAYOUTS, key
-
-_SYNONYMS = {
-    "played_at": "date",
-    "game_id": "id",
-    "winner_score": "home_score",
-    "loser_score": "away_score",
-    "home_conference": "home_group",
-    "away_conference": "away_group",
-}
 
 
 def find_layout(
@@ -111,11 +102,11 @@ def _heads_numbers(rows: Head, layout: Layout) -> bool:
 
 
 def _role(role: str) -> str:
-    if role not in ROLES and role not in _SYNONYMS:
+    if role not in ROLES and role not in SYNONYMS:
         raise RankwireError(
             f"{unknown('role', role, ROLES)} --column takes one of: {', '.join(ROLES)}."
         )
-    return _SYNONYMS.get(role, role)
+    return SYNONYMS.get(role, role)
 
 
 def _joined(name: str | Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from rankwire.columns.times import BAD_TIME, DAY, HOUR, NO_TIME, SECOND
 from rankwire.errors import RankwireError
 from rankwire.readers.tables.cells import Array, Cells
 from rankwire.readers.tables.table import Table
-from rankwire.readers.tables.vocabulary import VOCABULARY
+from rankwire.readers.tables.vocabulary import VOCABULARY, any_of
 
 _ORDERS = {"dmy": "%d %m {}", "mdy": "%m %d {}", "ymd": "{} %m %d"}
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -20,7 +20,8 @@ _CLOCK = (
 )
 _TRAILING_CLOCK = r"^(.*?[0-9a-z])\.?(?:t|,? at |,? (?:- )?)([0-9]{1,2}(?::[0-9]| ?[ap]\.?m\b).*)$"
 _BESIDE_CLOCK = r"^[0-9-]{10}[t ]| ?\(.*\)$"
-_NOISE = r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b|\b(?:of|de)\b"
+_HOUR_SIGN = r" ?(?:uhr|hrs?|hs?)\.?$"
+_NOISE = rf"\b{any_of(VOCABULARY['dates']['idle'])}\b"
 _MONTHS = {name: month for month, names in VOCABULARY["months"].items() for name in names}
 _NUMERIC_DATE = r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.]"
 _EXCEL_EPOCH = 25_569
@@ -61,7 +62,7 @@ def read_times(table: Table, order: str | None) -> Array | None:
 
 def _join_parts(table: Table) -> None:
     parts = [table.cells.pop(part) for part in ("year", "month", "day")]
-    year, month, day = (part.values.gather(part.codes) for part in parts)
+    year, month, day = (part.by_row() for part in parts)
     table.cells["date"] = Cells.of((year + "-" + month + "-" + day).replace("--", ""))
     table.layout.places["date"] = table.layout.places.pop("day")
 
@@ -193,6 +194,7 @@ def _settle(table: Table, readings: dict[str, Array], of_value: Array) -> str:
 
 def _clock_times(text: pl.Series) -> Array:
     """Microseconds from midnight in UTC, or BAD_TIME."""
+    text = text.str.replace(f"^([0-9]+){_HOUR_SIGN}", "$1:00").str.replace(_HOUR_SIGN, "")
     parts = text.str.extract_groups(f"^{_CLOCK}$").struct.unnest()
 
     def number(name: str) -> pl.Expr:

@@ -188,7 +188,7 @@ def _games(table: Table) -> tuple[Ints, Ints]:
             table.drop(role)
     else:
         games, first_rows = by(others)
-    for role in table.cells.keys() & {"time", "status", "note", "completed", "forfeit"}:
+    for role in table.cells.keys() & {"time", "status", "note", "completed", "forfeit", "void"}:
         if not _agree(table.cells[role].codes, games, first_rows).all():
             table.drop(role)
     return games, first_rows
@@ -204,7 +204,14 @@ def _has_one_time_a_place(table: Table, games: Ints) -> bool:
 
 
 def _with_blanks_last(table: Table, places: Floats, games: Ints) -> Floats:
-    """Beside others' places, a blank is someone who did not finish, or did not win."""
+    """Beside others' places, a blank is someone who did not finish, or did not win.
+
+    So is a 0, unless each game has one, as it does where places count from 0.
+    """
+    if (places == 0).any():
+        zeros = np.bincount(games, places == 0)[np.bincount(games, places >= 0) > 0]
+        if zeros.min() == 0 or np.median(zeros) > 1:
+            places[places == 0] = np.nan
     rows = np.flatnonzero(
         np.isnan(places) & (np.bincount(games, places > 0) > 0)[games] & ~table.bad
     )
@@ -216,7 +223,7 @@ def _with_blanks_last(table: Table, places: Floats, games: Ints) -> Floats:
 
 def _groups(keys: list[Cells], within: Ints | None = None) -> tuple[Ints, Ints]:
     """Number the rows' distinct keys in order of first sight. Also give each one's first row."""
-    columns = [cells.spread(cells.folded.rank("dense").to_numpy()) for cells in keys]
+    columns = [cells.ranks_by_row() for cells in keys]
     frame = pl.DataFrame(
         {str(n): each for n, each in enumerate([*columns, *[within] * (within is not None)])}
     )
@@ -269,7 +276,7 @@ def _places(table: Table) -> Floats:
         players = table.cells["player"]
         if (cells.folded.is_in(players.folded.implode()).to_numpy() | cells.blank).all():
             # Each row names the game's winner.
-            has_won = players.folded.gather(players.codes) == cells.folded.gather(cells.codes)
+            has_won = players.folded_by_row() == cells.folded_by_row()
             return np.where(cells.spread(cells.blank), np.nan, 2.0 - has_won.to_numpy())
         codes, marks = cells.lookup(_RESULT_PLACES), cells.lookup(_MARKED_PLACES)
         if (codes == UNKNOWN).any() and not (marks == UNKNOWN).any():

@@ -18,7 +18,7 @@ def groups_of(listing: Listing, teams: Teams) -> list[TeamEvent]:
     frames = []
     for side in ("home", "away"):
         cells = table.cells[f"{side}_group"]
-        frame = pl.DataFrame({"team": columns[side], "group": cells.values.gather(cells.codes)})
+        frame = pl.DataFrame({"team": columns[side], "group": cells.by_row()})
         season = pl.Series(columns["season"]) if "season" in columns else NO_SEASON
         usable = ~cells.spread(cells.blank) & ~table.bad
         frames.append(frame.with_columns(season=season).with_row_index().filter(usable))

@@ -12,7 +12,10 @@ MAX_COLUMNS = 16_384
 NAME = r"(?!(?:true|false|yes|no)$|[0-9]+[-/:.]).*[^\W\d].*"
 NUMBER = r"-?[0-9]+(?:[.,][0-9]+)?"
 SCORE_LINE = r"\W?[0-9]{1,3} ?[-–:/] ?[0-9]{1,3}(?![-/:]?[0-9]).*"
-DATE = r".*[0-9][-/. ]\w+[-/., ]+[0-9]{2}.*|[0-9]{8,13}(?:\.[0-9]+)?|1\.[0-9]+e\+(?:09|12)"
+DATE = (
+    r".*[0-9](?:[-/. ]\w+[-/., ]+| de \w+ de )[0-9]{2}.*"
+    r"|[0-9]{8,13}(?:\.[0-9]+)?|1\.[0-9]+e\+(?:09|12)"
+)
 
 Head = Sequence[Sequence[str]]
 """The first rows of a table."""
@@ -61,6 +64,10 @@ class Header:
     def mentioned(self, words: Iterable[str]) -> list[str]:
         """Those of the words that are part of some column's name."""
         return [word for word in words if word in self._all_keys]
+
+    def matching(self, pattern: str) -> list[str]:
+        """The columns' names that fit this pattern, in the form of `key`."""
+        return [name for name in self.by_key if re.fullmatch(pattern, name)]
 
     def cells(self, place: int) -> list[str]:
         """The first cells of a column, in lower case and without the blank ones."""

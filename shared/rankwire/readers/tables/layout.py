@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from rankwire.readers.tables.vocabulary import VOCABULARY
 
-TEAM_ROLES = ("home", "away", "winner", "loser")
+TEAMS = ("home", "away")
+TEAM_ROLES = (*TEAMS, "winner", "loser")
 ENTRANT_ROLES = tuple(VOCABULARY["entrants"])
 """Those of a table with a row for each player, team or finisher."""
 _OF_EACH_SIDE = ("score", "extra_time", "penalties", "sets", "result", "group")
@@ -21,8 +22,18 @@ ROLES = (
     *VOCABULARY["columns"],
     "tournament",
 )
+BY_WINNER = {"home_score": "winner_score", "away_score": "loser_score"}
+"""What the user calls the scores where the winner's is first."""
+SYNONYMS = {name: role for role, name in BY_WINNER.items()} | {
+    "played_at": "date",
+    "game_id": "id",
+    "home_conference": "home_group",
+    "away_conference": "away_group",
+}
+"""Other names that --column takes for a role."""
 OF_SEVERAL_COLUMNS = {*TEAM_ROLES, *_OF_MANY_PLAYERS, "sets", "home_sets", "away_sets", "event"}
 """The columns of such a role are held as `home`, `home 2`, `home 3` and so on."""
+_SOURCES = ("player", "sides", "matchup", "players", "finishers", "sets", "home_sets")
 WHERE = "where"
 """Stands for a role, for the columns that pick rows."""
 
@@ -53,7 +64,7 @@ class Layout:
     """The away team's column is first, so 3-1 may be either team's win."""
     scores_by_winner: bool = False
     """`home_score` is the winner's, whichever team that is."""
-    labels: tuple[Sequence[str], Sequence[str]] = ((), ())
+    labels: Sequence[Sequence[str]] = ((), ())
     """What a result may call each side, in the form of `key`."""
     traits: Traits = field(default_factory=Traits)
     known_as: str = ""
@@ -66,24 +77,14 @@ class Layout:
     """False where the columns are a reader's own, which the user never saw."""
 
     def name(self, role: str) -> str:
-        # The sides of a contest may all be named in one column.
-        stand_ins = (
-            role,
-            "player",
-            "sides",
-            "matchup",
-            "players",
-            "finishers",
-            "sets",
-            "home_sets",
-        )
-        place = next(self.places[each] for each in stand_ins if each in self.places)
+        """The name of a role's column, or of the column that its cells were made from."""
+        place = next(self.places[each] for each in (role, *_SOURCES) if each in self.places)
         return self.header[place].strip() or f"column {place + 1}"
 
     def __str__(self) -> str:
         shown = {"home": "winner", "away": "loser"} if self.winner_first else {}
         if self.winner_first or self.scores_by_winner:
-            shown |= {"home_score": "winner_score", "away_score": "loser_score"}
+            shown |= BY_WINNER
         return ", ".join(
             f"{shown.get(role, role)}={'+'.join(map(self.name, several(role, self.places)))}"
             for role in ROLES

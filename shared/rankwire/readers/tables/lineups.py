@@ -16,14 +16,13 @@ from rankwire.league.fields import AWAY_WIN, HOME_WIN, NO_RESULT
 from rankwire.limits import MAX_PLAYERS
 from rankwire.readers.report import quoted
 from rankwire.readers.tables.cells import UNKNOWN, Array, Cells
-from rankwire.readers.tables.layout import pair, several
+from rankwire.readers.tables.layout import TEAMS, pair, several
 from rankwire.readers.tables.roles import VERSUS
 from rankwire.readers.tables.seating import Seating
 from rankwire.readers.tables.spelling import ANY_SEPARATOR, folded, split_partners
 from rankwire.readers.tables.table import Table
-from rankwire.readers.tables.vocabulary import WORDS
+from rankwire.readers.tables.vocabulary import WORDS, key
 
-_TEAMS = ("home", "away")
 _TAG = re.compile("[A-Z]{2,3}").fullmatch
 _LIST = r"^[\[(].*[\])]$"
 """As pandas writes a list into a CSV."""
@@ -43,7 +42,7 @@ def split_matchups(table: Table) -> None:
     )
     is_visit = between.str.to_lowercase().is_in(WORDS["versus"]["away"]).fill_null(False)
     table.layout.score_unclear = bool(is_visit.any()) and "score" in table.cells
-    for role, names in zip(_TEAMS, ((second, first), (first, second)), strict=True):
+    for role, names in zip(TEAMS, ((second, first), (first, second)), strict=True):
         table.cells[role] = Cells(names[0].zip_with(is_visit, names[1]).fill_null(""), cells.codes)
 
 
@@ -59,7 +58,7 @@ def seat_players(table: Table, separator: str | None) -> None:
     if table.seating:
         return
     if table.cells.keys() & {"home 2", "away 2"}:
-        lineups = [_filled(_by_row(table, several(role, table.cells))) for role in _TEAMS]
+        lineups = [_filled(_by_row(table, several(role, table.cells))) for role in TEAMS]
     elif split := _split_cells(table, separator):
         lineups = split
     else:
@@ -112,7 +111,7 @@ def _split_cells(table: Table, separator: str | None) -> list[pl.Series] | None:
     """Each side's players by row, if every cell has several: "Brighton & Hove" is one team."""
     if separator == "":
         return None
-    home, away = (table.cells[role] for role in _TEAMS)
+    home, away = (table.cells[role] for role in TEAMS)
     names = pl.concat([home.values, away.values])
     names = names.filter(names != "")
     if separator is None and len(names) and names.str.contains(_LIST).all():
@@ -140,7 +139,11 @@ def _separator(table: Table, names: pl.Series) -> str | None:
         changes_places = 3 * len(firsts & lasts) > len(firsts | lasts)
         # In "Santos/SP", the capitals are the club's state or country.
         is_tagged = all(map(_TAG, lasts)) and not all(map(_TAG, firsts))
-        if is_tagged or (separator == "," and not changes_places):
+        if is_tagged:
+            continue
+        if separator == "," and not changes_places:
+            if len(parts) == len(names) and "team" in key(table.layout.name("home")):
+                table.notice('each name is one team. If it lists partners, give --partners ",".')
             continue
         if len(parts) == len(names):
             return str(separator)
@@ -155,7 +158,7 @@ def _separator(table: Table, names: pl.Series) -> str | None:
 
 def _seat_other_players(table: Table) -> None:
     """Each plays alone if each has a score or a place, or one is the winner. Else they pair off."""
-    roles = [*_TEAMS, *several("others", table.cells)]
+    roles = [*TEAMS, *several("others", table.cells)]
     columns = _by_row(table, roles)
     while len(columns) > 2 and columns[-1].null_count() == len(table):
         columns.pop()
@@ -192,7 +195,7 @@ def _winners(table: Table, columns: Sequence[pl.Series]) -> Array | None:
     """By row and column, whether `result` names that player. None unless it mostly names one."""
     if not (cells := table.cells.get("result")):
         return None
-    winner = cells.folded.gather(cells.codes)
+    winner = cells.folded_by_row()
     named = np.column_stack([(folded(each) == winner).fill_null(False) for each in columns])
     if not named.any() and (cells.numbers > 2).any():  # It gives the winner's number.
         named = cells.spread(cells.numbers)[:, None] == np.arange(1, len(columns) + 1)

@@ -10,7 +10,7 @@ from rankwire.columns.times import BAD_TIME, NO_TIME
 from rankwire.errors import RankwireError
 from rankwire.league.contests import NO_CONTESTS, Contests
 from rankwire.league.events import Directive, Stamp, TeamEvent
-from rankwire.league.fields import FIELDS, NO_SEASON, SCHEDULED, STATUSES, VOID, Kind
+from rankwire.league.fields import FIELDS, NO_RESULT, NO_SEASON, SCHEDULED, STATUSES, VOID, Kind
 from rankwire.limits import MAX_NAME_BYTES
 from rankwire.readers.options import ReadOptions
 from rankwire.readers.report import Report, counted, listed, quoted
@@ -35,7 +35,7 @@ from rankwire.readers.tables.vocabulary import VOCABULARY, key, words
 _NUMBER_ROLES = [
     each.name for each in FIELDS if each.kind == Kind.NUMBER and each.name in VOCABULARY["columns"]
 ]
-_SEASON = r"^([0-9]{1,9})(?:\.0)?$|^(?:season )?([0-9]{4}|[0-9]{2}) ?[-–/] ?(?:[0-9]{2}){1,2}$"
+_SEASON = r"^([0-9]{1,9})(?:\.0)?$|^(?:season )?([0-9]{4}|[0-9]{2}) ?[-–/] ?[0-9]{1,4}$"
 
 
 @dataclass(slots=True)
@@ -90,7 +90,7 @@ def read_listing(table: Table, options: ReadOptions) -> Listing:
             table.reject_cells(role, np.isnan(values) & ~cells.blank, "not a number")
             columns[role] = cells.spread(values)
     listing = Listing(table, columns, read_venues(table), _stages(table), backwards)
-    _notice_unused(table)
+    _notice_unused(table, columns)
     if times is None:
         table.notice("no dates found, so games are rated in row order. See --column date=NAME.")
     if backwards:
@@ -125,14 +125,20 @@ def _tidy_ids(table: Table) -> None:
             table.cells["id"] = Cells(ids.values.str.replace(r"^([0-9]+)\.0$", "$1"), ids.codes)
 
 
-def _notice_unused(table: Table) -> None:
+def _notice_unused(table: Table, columns: dict[str, Array]) -> None:
     """Name the columns that seem to bear on the result, and that were given no role."""
     layout = table.layout
-    unused = [
-        name
-        for place, name in enumerate(layout.header)
-        if place not in layout.noticed and re.fullmatch(VOCABULARY["names"]["bearing"], key(name))
-    ]
+
+    def named(kind: str) -> list[str]:
+        spare = (name for place, name in enumerate(layout.header) if place not in layout.noticed)
+        return [name for name in spare if re.fullmatch(VOCABULARY["names"][kind], key(name))]
+
+    unused = named("bearing")
+    if deciding := [name for name in named("deciding") if name not in unused]:
+        is_level = columns["home_score"] == columns["away_score"]
+        has_decider = table.cells.keys() & {"result", "home_result", "penalties", "home_penalties"}
+        if not has_decider and (is_level & (columns["result"] == NO_RESULT)).any():
+            unused += deciding
     if unused and not layout.known_as:
         table.notice(
             f"not used, though it may bear on the result: "

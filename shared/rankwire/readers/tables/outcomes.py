@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rankwire.errors import RankwireError
-from rankwire.league.fields import AWAY_WIN, DRAW, FORFEIT, HOME_WIN
+from rankwire.league.fields import AWAY_WIN, DRAW, FORFEIT, HOME_WIN, SCHEDULED
 from rankwire.limits import MAX_SCORE
 from rankwire.readers.report import quoted
 from rankwire.readers.tables.cells import BLANK, UNKNOWN, Array, Cells
@@ -25,6 +25,9 @@ from rankwire.readers.tables.statuses import (
 from rankwire.readers.tables.table import Table
 
 _NO_SCORE = f"not a number from 0 to {MAX_SCORE:,}"
+_KICK_OFF = r"^(?:[01][0-9]|2[0-3]):[0-5][05]$"
+_FEW_GOALS = 8
+"""Where the usual winner has fewer than this, 20:30 is a time. In handball it is a score."""
 
 
 def read_outcomes(table: Table, *, unplayed_zeros: bool = False) -> Outcomes:
@@ -95,12 +98,15 @@ def _read_score_lines(table: Table, found: Outcomes) -> None:
         home, away, results, statuses, found.are_sets = score_lines(cells, are_sets=are_sets)
         if not is_score and np.isnan(home).all():
             continue
+        is_time = _are_kick_offs(cells, np.maximum(home, away)) & (not found.are_sets)
+        home[is_time], away[is_time], statuses[is_time] = np.nan, np.nan, SCHEDULED
         found.note_statuses(cells, statuses)
         has_winner = table.layout.winner_first or (role != "result" and "result" in table.cells)
         if role == "reversed_score":
             home, away, results = away, home, opposite(results)
         elif table.layout.score_unclear and not has_winner:
-            _refuse_unclear(table, role, cells.rows(np.abs(home - away) > 0))
+            is_whites = (home + away == 1) & table.layout.traits.colours  # 1-0 is always White's.
+            _refuse_unclear(table, role, cells.rows((np.abs(home - away) > 0) & ~is_whites))
         if is_score:
             wrong = statuses == UNKNOWN
             is_unread = bool((wrong | cells.blank).all())
@@ -116,6 +122,15 @@ def _read_score_lines(table: Table, found: Outcomes) -> None:
         if found.are_sets:
             table.how.append("scores in sets")
         return
+
+
+def _are_kick_offs(cells: Cells, highest: Array) -> Array:
+    """A list of fixtures may show the time of a game where its score will be."""
+    is_clock = cells.words.str.contains(_KICK_OFF).to_numpy()
+    if not is_clock.any():
+        return is_clock
+    others = highest[cells.codes[cells.rows(~is_clock & ~np.isnan(highest))]]
+    return is_clock if len(others) and np.median(others) < _FEW_GOALS else np.zeros_like(is_clock)
 
 
 def _join_sets(table: Table) -> bool:
@@ -145,9 +160,10 @@ def _join_sets(table: Table) -> bool:
 
 def _refuse_unclear(table: Table, role: str, rows: Array) -> None:
     if len(rows):
-        name = table.layout.name(role)
+        name, home, away = map(table.layout.name, (role, "home", "away"))
+        home, away = ("the home team", "the visitor") if home == away else (home, away)
         raise RankwireError(
-            f"{table.place(rows[0])}: {table.shown(role, rows[0])}, and the away team's column is "
-            f"first, so either may have won. Give --column {quoted(f'score={name}')} if the home "
-            f"team's score is first, or else --column {quoted(f'reversed_score={name}')}."
+            f"{table.place(rows[0])}: {table.shown(role, rows[0])}, and {away} stands before "
+            f"{home}, so either may have won. Give --column {quoted(f'score={name}')} if the score "
+            f"of {home} is first, or else --column {quoted(f'reversed_score={name}')}."
         )

@@ -14,7 +14,8 @@ _KICKS = r" ?\(([0-9]+)\) ?"
 def take_out_kicks(table: Table) -> None:
     """Move the brackets of scores such as `1 (4)` and `1 (3)` into columns of penalties."""
     scores = [table.cells[role] for role in pair("score")]
-    if all(cells.values.str.contains(_KICKS).any() for cells in scores):
+    # In Australian football's 12.10 (82), the brackets hold the score itself.
+    if all(cells.values.str.contains(f"^[0-9]*{_KICKS}[0-9]*$").any() for cells in scores):
         for cells, score, kicks in zip(scores, pair("score"), pair("penalties"), strict=True):
             table.cells[score] = Cells(cells.values.str.replace(_KICKS, ""), cells.codes)
             table.cells[kicks] = Cells(cells.values.str.extract(_KICKS).fill_null(""), cells.codes)

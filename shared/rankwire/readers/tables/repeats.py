@@ -59,7 +59,7 @@ def check_reused_ids(listings: Sequence[Listing], report: Report) -> None:
         if not ids or "revision" in columns or (len(listings) == 1 and ids.are_distinct):
             continue
         frame = pl.DataFrame({name: columns[name] for name in _COMPARED})
-        frame = frame.with_columns(id=ids.values.gather(ids.codes), file=number).with_row_index()
+        frame = frame.with_columns(id=ids.by_row(), file=number).with_row_index()
         usable = ~listing.table.bad & ~ids.spread(ids.blank) & (columns["status"] == FINAL)
         frames.append(frame.filter(usable))
     if not frames:

@@ -8,7 +8,7 @@ import polars as pl
 from rankwire.errors import RankwireError
 from rankwire.league.fields import AWAY_WIN, DRAW, FINAL, FORFEIT, HOME_WIN, NO_RESULT, SCHEDULED
 from rankwire.readers.tables.cells import BLANK, UNKNOWN, Array, Cells
-from rankwire.readers.tables.layout import pair
+from rankwire.readers.tables.layout import TEAMS, pair
 from rankwire.readers.tables.lineups import sides_named
 from rankwire.readers.tables.scores import (
     DISQUALIFIED,
@@ -25,6 +25,8 @@ _RESULT_WORDS = words("result", home=HOME_WIN, away=AWAY_WIN, draw=DRAW)
 _OWN_RESULTS = words("own_result", win=HOME_WIN, draw=DRAW, loss=AWAY_WIN)
 _SIDE_B = ("teamb", "playerb", "sideb", "nameb", "b")
 _AROUND_A_LABEL = ("{}", "{}team", "team{}", "{}win", "{}wins", "{}won", "{}vote", "{}corner")
+_DRAW_INITIALS = "enu"
+"""Empate, nul and unentschieden."""
 _MANNER = r"(?i)(?:^|\s+)(?:won|wins?) (?:by|on|after|in) .*"
 _MOST_LABELS = 100
 """A column with more distinct cells than this holds names, not labels."""
@@ -47,10 +49,12 @@ def _own_results(table: Table, found: Outcomes) -> Array:
     home, away = (
         table.cells[role].spread(table.cells[role].lookup(_OWN_RESULTS)) for role in pair("result")
     )
-    for role, codes in zip(pair("result"), (home, away), strict=True):
-        unread = np.flatnonzero((codes == UNKNOWN) & (home != HOME_WIN) & (away != HOME_WIN))
-        table.reject_rows(role, unread, "not a result such as W, D or L")
     home_won, away_won = home == HOME_WIN, away == HOME_WIN
+    for role, codes in zip(pair("result"), (home, away), strict=True):
+        # Beside a win, any word is a way to lose. A number is a count, and the 1 is no win.
+        is_count = table.cells[role].spread(table.cells[role].numbers > 1)
+        unread = np.flatnonzero(is_count | (codes == UNKNOWN) & ~(home_won | away_won))
+        table.reject_rows(role, unread, "not a result such as W, D or L")
     table.reject(np.flatnonzero(home_won & away_won), lambda _: "both sides are said to have won")
     is_drawn = (home > 0) & (away > 0) & np.isnan(found.home_score)
     return np.select([home_won, away_won, is_drawn], [HOME_WIN, AWAY_WIN, DRAW], BLANK)
@@ -145,7 +149,7 @@ def _by_word(table: Table, role: str, found: Outcomes, *, may_stop: bool) -> Arr
         by_line = np.where(lines.home == lines.away, level, results_of(lines.home - lines.away))
         by_line = np.where(lines.statuses >= 0, lines.results, by_line)
         by_line[by_line == NO_RESULT] = BLANK
-        by_line[lines.statuses == UNKNOWN] = UNKNOWN
+        by_line[(lines.statuses == UNKNOWN) | cells.blank] = UNKNOWN
         # A team may be called DEF or PP, and then that is no status.
         teams = pl.concat(table.cells[side].folded for side in ("home", "away"))
         is_status = (codes == UNKNOWN) & ~cells.folded.is_in(teams.implode()).to_numpy()
@@ -165,12 +169,14 @@ def _by_word(table: Table, role: str, found: Outcomes, *, may_stop: bool) -> Arr
             )
         if "other_result" in table.cells:
             codes = np.where(np.isnan(digits), codes, UNKNOWN)
-    if (digits > 2).any():  # A margin, or league points.
+    is_id = may_stop and key(table.layout.name(role)).endswith("id") and (digits > 0).any()
+    if (digits > 2).any() or is_id:  # A margin, league points, or an id that no team here has.
         codes = np.where(np.isnan(digits), codes, UNKNOWN)
         if is_alone:
+            row = int(cells.rows(digits == np.nanmax(digits))[0])
             raise RankwireError(
-                f"{table.shown(role, int(cells.rows(digits > 2)[0]))}, which does not say who "
-                "won. Name the scores with --column home_score=NAME --column away_score=NAME."
+                f"{table.shown(role, row)}, which does not say who won. Name the scores with "
+                "--column home_score=NAME --column away_score=NAME."
             )
     return codes.astype(np.int8)
 
@@ -188,9 +194,20 @@ def _labels(table: Table, cells: Cells) -> dict[str, int]:
     is_lettered = key(table.layout.name("away")) in _SIDE_B or table.layout.traits.votes
     if "b" in values or is_lettered:
         found["a"] = HOME_WIN  # Side A, not "away".
-    if table.layout.labels[0] and table.layout.labels[0][0] == "red":
-        found["r"] = HOME_WIN
-    return found
+    return found | _initials(table, set(values))
+
+
+def _initials(table: Table, values: set[str]) -> dict[str, int]:
+    """Letters such as L and V, for Local and Visitante. Without the V, the L may be a loss."""
+    names = (key(table.layout.name(side)) for side in TEAMS)
+    home, away = (
+        next((label for label in labels if label in name), "")[:1]
+        for labels, name in zip(table.layout.labels, names, strict=True)
+    )
+    if home != away and home.isalpha() and {home, away} <= values - {""}:
+        return dict.fromkeys(_DRAW_INITIALS, DRAW) | {home: HOME_WIN, away: AWAY_WIN}
+    # Among other letters, a V is no "versus". It may be a victory or a visitor's win.
+    return {"v": UNKNOWN} if any(len(v) == 1 and v.isalpha() for v in values - {"v"}) else {}
 
 
 def _mind_level_zeros(table: Table, role: str, found: Outcomes, results: Array) -> Array:

@@ -21,13 +21,16 @@ from rankwire.readers.tables.vocabulary import VOCABULARY, WORDS, any_of, key, w
 VERSUS = rf"\s+({any_of(word for each in WORDS['versus'].values() for word in each)})\s+"
 _COLUMNS, _NAMES = VOCABULARY["columns"], VOCABULARY["names"]
 _SHAPES = dict.fromkeys(("extra_time", "penalties", "tiebreak"), SCORE_LINE)
-_NO_DATE = rf"(?!(?:{DATE})$).*"
+_NOT_OF_OTHERS = {"round": rf"(?!(?:{DATE})$).*", "date": r"(?![0-9]{1,2}$).*"}
+"""A matchday or a "fecha" may be a date or the number of a round."""
 _OF_TWO_SIDES = {"score", "reversed_score", "result", "draw", "venue", "host", "neutral", *_SHAPES}
 _OUTCOMES = {"home_score", "score", "reversed_score", "sets", "home_sets", "result", "home_result"}
 _OUTCOMES |= {"status", "sides", "places"}
 _IN_ONE_ROW = {"matchup", "players", "finishers"}
 _VENUES = words("venue", home=0, away=0, neutral=0)
 _OWN_RESULT = any_of(words("own_result", win=0, draw=0, loss=0))
+_STATUS = any_of(word for each in WORDS["status"].values() for word in each if len(word) > 2)
+"""Shorter words are no sign of a status: a column named state may hold IN or NC."""
 _PLAIN_SCORE = re.compile(r"\s*([0-9]{1,7}) ?[-–:] ?([0-9]{1,7})\s*")
 _NO_NUMBER = rf"\[.*|{SCORE_LINE}"
 """A list of scorers, or the score of one set."""
@@ -112,10 +115,12 @@ def _of_two_sides(header: Header, sides: Sides, chosen: Chosen, layout: Layout) 
     _refuse_twins(header, chosen)
     own = named_after_columns(header)
     layout.places, layout.traits = places, sides.traits
-    layout.labels = (*sides.labels(0), *own.words[0]), (*sides.labels(1), *own.words[1])
+    marks = sides.marks if sides.unordered else ((), ())
+    layout.labels = [(*sides.labels(side), *own.words[side], *marks[side]) for side in range(2)]
     layout.winner_first = sides.name == "winner"
     if sides.name == "home":
         layout.seated = not chosen.keys() & {"home", "away", "venue"}
+    if sides.name not in ("winner", "own"):
         layout.score_unclear = header.is_reversed("home", "away") and not chosen.get("score")
     return layout
 
@@ -244,15 +249,32 @@ def _results(header: Header, sides: Sides, chosen: Chosen) -> None:
         return
     if "home_score" in header.places and header.free(["result", "ftr"]):
         return
-    if not _pair(header, "result", sides, chosen, _OWN_RESULT):
+    own = [sides.names(header, "result", side) for side in range(2)]
+    # Columns such as "home wins" may count the games of a series, or of the season so far.
+    are_counts = _holds_counts(header, [*own[0], *own[1]])
+    if are_counts or not _pair(header, "result", sides, chosen, _OWN_RESULT):
         header.take("result", [*_COLUMNS["result"], *sides.results])
-        header.take("result", _filled(header, sides.names(header, "result", 0)), _OWN_RESULT)
+        header.take("result", [] if are_counts else _filled(header, own[0]), _OWN_RESULT)
+
+
+def _holds_counts(header: Header, names: list[str]) -> bool:
+    """Whether a column of these names has a number that is too high to mean a win."""
+    cells = (cell for place in header.free(names) for cell in header.cells(place))
+    return any(re.fullmatch(NUMBER, cell) and float(cell.replace(",", ".")) > 1 for cell in cells)
 
 
 def _singles(header: Header, chosen: Chosen) -> None:
+    """Place the roles that have one column for the whole game."""
+    if "status" not in chosen:
+        header.take("status", _COLUMNS["status"])
+        header.take(
+            "status",
+            _filled(header, header.matching(_NAMES["stating"])),
+            _STATUS.replace(" ", "[ _]"),
+        )
     for role, names in _COLUMNS.items():
         if role not in chosen and role not in ("venue", "host"):
-            header.take(role, names, _NO_DATE if role == "round" else _SHAPES.get(role))
+            header.take(role, names, (_SHAPES | _NOT_OF_OTHERS).get(role))
     places = header.places
     if "score" not in chosen:
         header.take("score", _filled(header, _NAMES["loose_score"]), SCORE_LINE)
@@ -262,10 +284,10 @@ def _singles(header: Header, chosen: Chosen) -> None:
         for part in ("year", "month", "day"):
             places.pop(part, None)
     if "date" not in chosen and "day" not in places:
-        dated = [name for name in header.by_key if re.search("^date|(?<!up)date$", name)]
-        header.take("date", [name for name in dated if "birth" not in name])
+        header.take("date", header.matching("(?!.*birth)(date.*|.*(?<!up)date)"))
         if "time" not in places or not header.holds(places["time"], DATE):
             header.take("date", _NAMES["loose_date"], DATE)
+            header.take("date", _filled(header, header.matching(_NAMES["dated"])), DATE)
     if "tournament" not in chosen and ("round" in places or "player" in places):
         header.take("tournament", _NAMES["tournament"])
     if places.keys() & {"home_score", "reversed_score"}:
@@ -273,7 +295,7 @@ def _singles(header: Header, chosen: Chosen) -> None:
 
 
 def _venue(header: Header) -> None:
-    unnamed = [name for name in header.by_key if re.fullmatch(r"(unnamed\d+)?", name)]
+    unnamed = header.matching(r"(unnamed\d+)?")
     named, blank = header.free(_COLUMNS["venue"]), []
     for place in named + header.free(unnamed):
         cells = {row[place].strip().lower() for row in header.below if place < len(row)}

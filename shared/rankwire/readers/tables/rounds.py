@@ -31,13 +31,10 @@ def order_by_round(table: Table, times: Array | None, backwards: bool) -> None:
             return
     within = [role for role in ("season", "stage", "tournament") if role in table.cells]
     rows = pl.DataFrame(
-        {role: _numbered(table.cells[role]) for role in within}
-        | {
-            role: table.cells[role].folded.gather(table.cells[role].codes)
-            for role in ("home", "away")
-        }
+        {role: table.cells[role].ranks_by_row() for role in within}
+        | {role: table.cells[role].folded_by_row() for role in ("home", "away")}
         | {"time": 0 if times is None else times, "rank": pl.Series(rank, nan_to_null=True)}
-        | {"series": series.gather(rounds.codes), "round": _numbered(rounds)}
+        | {"series": series.gather(rounds.codes), "round": rounds.ranks_by_row()}
     ).with_row_index()
     rows = rows.with_columns(group=pl.col("index").min().over("time", *within))
     groups = _judged(rows, is_seated=bool(table.seating))
@@ -82,10 +79,6 @@ def _judged(rows: pl.DataFrame, *, is_seated: bool) -> pl.DataFrame:
         matters=(pl.col("round").n_unique() > 1)
         & ((pl.col("team").n_unique() < pl.len()) | is_seated),
     ).filter("matters")
-
-
-def _numbered(cells: Cells) -> Array:
-    return cells.spread(cells.folded.rank("dense").to_numpy())
 
 
 def _ranks(rounds: Cells) -> tuple[Array, pl.Series]:

@@ -25,7 +25,7 @@ _NUMBER = r"1/2|[0-9]*½|[0-9]+(?:[.,][0-9]+)?"
 _DASH = " ?[-–—−:x] ?"
 _EXTRA_TIME = f"(?:[0-9]?ot|{any_of(WORDS['extra_time'])})"
 _PENALTIES = f"(?:on )?{any_of(WORDS['penalties'])}"
-_KICKS = ("first", "kicks", "pens", "named")
+_KICKS = ("first", "kicks", "inner", "pens", "named")
 
 
 def _two(name: str) -> str:
@@ -34,7 +34,8 @@ def _two(name: str) -> str:
 
 _SCORE_LINE = (
     rf"^'?(?:(?<letter>[wldt]),? )?(?:{_two('first')} ?{_PENALTIES},? \(?)?"
-    rf"(?:\((?<home_kicks>[0-9]+)\) ?)?(?<home>{_NUMBER}){_DASH}(?<away>{_NUMBER})"
+    rf"(?:\((?<home_kicks>[0-9]+)\) ?)?(?<home>{_NUMBER})(?: ?\((?<home_inner>[0-9]+)\))?"
+    rf"{_DASH}(?:\((?<away_inner>[0-9]+)\) ?)?(?<away>{_NUMBER})"
     rf"(?: ?\((?<away_kicks>[0-9]+)\))?(?: ?\(?{_EXTRA_TIME}\)?)?"
     rf"(?:,? ?\(?{_two('pens')} ?{_PENALTIES}\)?|,? ?\(?{_PENALTIES}:? ?{_two('named')}\)?"
     rf"| ?\({_two('aside')}\)| ?\([0-9]+[-–:][0-9][-–:0-9,; ()]+\))?"
@@ -47,6 +48,7 @@ _SEVERAL_SETS = (
 )
 _SHORTEST_SET = 4
 """Nobody wins a set with fewer games or points, so a smaller pair is a tally of sets, or goals."""
+_LONGEST_ONE_SIDED_SET, _WICKETS = 30, 10
 _SHARE_OF_SETS = 0.1
 """Where this share of a column's values list sets, a lone 6-3 is one set."""
 
@@ -102,6 +104,10 @@ def _plain_lines(cells: Cells) -> ScoreLines:
         numbers(parts.select(pl.coalesce(f"{side}_{name}" for name in _KICKS)).to_series())
         for side in ("home", "away")
     )
+    # "4-3 pen. 1-1" has the shoot-out first and "1-1 pen. 4-3" has it last. It is never level.
+    is_last = (home_kicks == away_kicks) & parts["home_first"].is_not_null().to_numpy()
+    home, home_kicks = np.where(is_last, [home_kicks, home], [home, home_kicks])
+    away, away_kicks = np.where(is_last, [away_kicks, away], [away, away_kicks])
     # In bare brackets is the score at half time, unless it is more than the game ended with.
     is_shoot_out = np.maximum(home_aside, away_aside) > home
     lead = np.where(is_shoot_out, home_aside - away_aside, home_kicks - away_kicks)
@@ -120,6 +126,11 @@ def _plain_lines(cells: Cells) -> ScoreLines:
     return ScoreLines(home, away, results, statuses)
 
 
+def _is_an_innings(numbers: tuple[int, int]) -> bool:
+    """Cricket's 180/4 is one side's runs and wickets."""
+    return numbers[0] > _LONGEST_ONE_SIDED_SET and numbers[1] <= _WICKETS
+
+
 def _sets_won(text: str) -> tuple[float, float, int] | None:
     """Each side's sets and the status, or None if the text is not the sets of a match."""
     if undashed := _UNDASHED_SETS.match(text):
@@ -135,7 +146,7 @@ def _sets_won(text: str) -> tuple[float, float, int] | None:
         end = found.end()
     note = text[end:].strip(" ,;()[]")
     status = STATUS_WORDS.get(note, UNKNOWN) if note else BLANK
-    if not sets or status == UNKNOWN:
+    if not sets or status == UNKNOWN or any(map(_is_an_innings, sets)):
         return None
     if status == RETIRED or note in WORDS["status"]["disqualified"]:
         return np.nan, np.nan, RETIRED

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 from typing import Any
 
 from rankwire.readers.tables.header import NAME, NUMBER, Chosen, Header
-from rankwire.readers.tables.layout import Traits, several
+from rankwire.readers.tables.layout import TEAMS, Traits, several
 from rankwire.readers.tables.vocabulary import VOCABULARY
 
-_TEAMS = ("home", "away")
 _PATTERNS, _LABELS = VOCABULARY["patterns"], VOCABULARY["labels"]
 _COUNTING = (list(map(str, range(1, 101))), list("abcdefgh"), ["one", "two", "three", "four"])
 
@@ -28,6 +27,7 @@ class Sides:
     scores: BySide = ((), ())
     results: Sequence[str] = ()
     borrows: Sequence[str] = ()
+    unordered: bool = False
     traits: Traits = field(default_factory=Traits)
 
     @classmethod
@@ -39,6 +39,9 @@ class Sides:
                 for side, words in enumerate(entry["words"])
             ]
         return cls(name, **fields)
+
+    def turned(self) -> "Sides":
+        return replace(self, words=self.words[::-1], loose=self.loose[::-1], marks=self.marks[::-1])
 
     def labels(self, side: int) -> list[str]:
         return [*self.words[side], *self.loose[side]]
@@ -53,7 +56,7 @@ SIDES = {name: Sides.of(name, entry) for name, entry in VOCABULARY["sides"].item
 
 def place_teams(header: Header, chosen: Chosen) -> Sides | None:
     """Place the chosen columns and the teams, and return what the sides are called."""
-    if chosen.keys() & set(_TEAMS):
+    if chosen.keys() & set(TEAMS):
         renamed, ways = {"winner": "result"}, [SIDES[n] for n in ("home", "colours", "numbered")]
     elif chosen.keys() & {"winner", "loser"}:
         renamed, ways = {"winner": "home", "loser": "away"}, [SIDES["winner"]]
@@ -62,28 +65,50 @@ def place_teams(header: Header, chosen: Chosen) -> Sides | None:
         *first, winner, own = SIDES.values()
         renamed, ways = {}, [*first, *_labelled(header), winner, own]
     given = {renamed.get(role, role): name for role, name in chosen.items()}
+    header.start_with(given)
+    if not given.keys() & set(TEAMS) and _place_own_lineups(header):
+        return SIDES["own"]
     for sides in ways:
-        header.start_with(given)
-        if _place_single_teams(header, sides):
-            if not given.keys() & set(_TEAMS):
-                _place_partners(header, sides)
-            return sides
-        header.start_with(given)
-        if not given.keys() & set(_TEAMS) and _place_lineups(header, sides):
+        if _place_sides(header, sides, given):
+            if sides.unordered and header.is_reversed(*TEAMS):
+                _place_sides(header, sides.turned(), given)
+                return sides.turned()
             return sides
     return None
 
 
+def _place_sides(header: Header, sides: Sides, given: Chosen) -> bool:
+    is_open = not given.keys() & set(TEAMS)
+    header.start_with(given)
+    if _place_single_teams(header, sides):
+        if is_open:
+            _place_partners(header, sides)
+        return True
+    header.start_with(given)
+    return is_open and _place_lineups(header, sides)
+
+
+def _place_own_lineups(header: Header) -> bool:
+    """Beside Opponent 1 and Opponent 2, Player 1 and Player 2 are partners."""
+    theirs = _members(header, SIDES["own"].labels(1), (), may_be_numbers=False)
+    ours = _members(header, ["player"], (), may_be_numbers=False)
+    ours = ours or header.free(["player", "partner", "teammate"], NAME)
+    if found := len(ours) == len(theirs) > 1:
+        header.put("home", ours)
+        header.put("away", theirs)
+    return found
+
+
 def named_after_columns(header: Header) -> Sides:
     """Sides that are called what their teams' columns are, as in Host and Host Score."""
-    return Sides("columns", [[header.keys[header.places[role]] or "?"] for role in _TEAMS])
+    return Sides("columns", [[header.keys[header.places[role]] or "?"] for role in TEAMS])
 
 
 def place_other_players(header: Header, sides: Sides, chosen: Chosen) -> None:
     """Place Player 3 and those after, with their scores or everyone's places."""
-    if sides.name != "numbered" or chosen.keys() & {"others", *_TEAMS} or "home 2" in header.places:
+    if sides.name != "numbered" or chosen.keys() & {"others", *TEAMS} or "home 2" in header.places:
         return
-    header.put("others", _continued(header, *(header.places[role] for role in _TEAMS)))
+    header.put("others", _continued(header, *(header.places[role] for role in TEAMS)))
     if "others" not in header.places:
         return
     if header.places.keys() >= {"home_score", "away_score"}:
@@ -142,20 +167,20 @@ def _labelled(header: Header) -> Iterator[Sides]:
 def _place_single_teams(header: Header, sides: Sides) -> bool:
     given, patterns = dict(header.places), _PATTERNS["team"]
     # A mark goes only with a mark: "Team A" is not the visitor of "Home Team".
-    for with_words, with_marks in [(1, 1)] if given.keys() & set(_TEAMS) else [(1, 0), (0, 1)]:
+    for with_words, with_marks in [(1, 1)] if given.keys() & set(TEAMS) else [(1, 0), (0, 1)]:
         header.places = dict(given)
-        for side, role in enumerate(_TEAMS):
+        for side, role in enumerate(TEAMS):
             words, marks = sides.words[side] if with_words else (), sides.marks[side]
             header.take(role, _names(header, patterns, words, marks if with_marks else ()))
             if with_words:
                 header.take(role, _names(header, patterns, sides.loose[side]), NAME)
-        if header.places.keys() >= set(_TEAMS):
+        if header.places.keys() >= set(TEAMS):
             return True
     return False
 
 
 def _place_partners(header: Header, sides: Sides) -> None:
-    for side, role in enumerate(_TEAMS):
+    for side, role in enumerate(TEAMS):
         second = [header.keys[header.places[role]] + suffix for suffix in ("2", "b")]
         header.take(f"{role} 2", [*sides.names(header, "partner", side), *second], NAME)
     if len(partners := header.places.keys() & {"home 2", "away 2"}) == 1:
@@ -163,14 +188,14 @@ def _place_partners(header: Header, sides: Sides) -> None:
 
 
 def _place_lineups(header: Header, sides: Sides) -> bool:
-    for side, role in enumerate(_TEAMS):
+    for side, role in enumerate(TEAMS):
         header.put(
             role,
             _members(
                 header, sides.labels(side), sides.marks[side], may_be_numbers=sides.name == "labels"
             ),
         )
-    return all(len(several(role, header.places)) > 1 for role in _TEAMS)
+    return all(len(several(role, header.places)) > 1 for role in TEAMS)
 
 
 def _members(

@@ -10,14 +10,12 @@ from rankwire.errors import RankwireError
 from rankwire.league.fields import AWAY_WIN, FINAL, HOME_WIN
 from rankwire.readers.report import counted, listed, quoted
 from rankwire.readers.tables.cells import Array, Cells
-from rankwire.readers.tables.layout import WHERE, nth
+from rankwire.readers.tables.layout import TEAMS, WHERE, nth
 from rankwire.readers.tables.outcomes import read_outcomes
 from rankwire.readers.tables.spelling import folded
 from rankwire.readers.tables.table import Table
 from rankwire.readers.tables.teams import stand_ins
 from rankwire.readers.tables.vocabulary import key
-
-_TEAMS = ("home", "away")
 
 
 class NoRowPickedError(RankwireError):
@@ -48,7 +46,7 @@ def skip_other_rows(table: Table) -> None:
     names = pl.Series([name.strip().lower() for name in table.layout.header if name]).implode()
     sides = [
         role for role in ("player", "matchup", "players", "finishers") if role in table.cells
-    ] or _TEAMS
+    ] or TEAMS
 
     def is_suspect(values: pl.Series) -> pl.Series:
         marked = (values == "") | values.str.contains("^:?-{3,}:?$")
@@ -86,11 +84,11 @@ def skip_other_rows(table: Table) -> None:
 
 def skip_placeholders(table: Table) -> None:
     """Leave out the games of a name such as Bye or TBA, unless it ever scores or wins."""
-    marked = {side: stand_ins(table.cells[side]) for side in _TEAMS}
+    marked = {side: stand_ins(table.cells[side]) for side in TEAMS}
     rows = _rows_with(table, {side: names != "" for side, names in marked.items()})
     if not len(rows):
         return
-    names = [marked[side].gather(table.cells[side].codes[rows]) for side in _TEAMS]
+    names = [marked[side].gather(table.cells[side].codes[rows]) for side in TEAMS]
     teams = {""}
     with suppress(RankwireError):  # The whole table will be refused in its turn.
         found = read_outcomes(trial := table.trial(rows))

@@ -26,11 +26,16 @@ from rankwire.readers.tables.scores import (
     results_of,
 )
 from rankwire.readers.tables.table import Table
-from rankwire.readers.tables.vocabulary import words
+from rankwire.readers.tables.vocabulary import WORDS, any_of, words
 
 SCORE_ROLES = {"home_score", "score", "reversed_score"}
 _FLAG_WORDS = words("flag", yes=1, no=0)
 _NOTES = {word: code for word, code in STATUS_WORDS.items() if FINAL < code < DRAWN}
+_FLAGGED = (("void", 1, VOID), ("completed", 0, SCHEDULED), ("forfeit", 1, FORFEIT))
+"""For each column of yes and no, the answer that gives a status, and that status."""
+_TELLING = rf"\b{any_of(WORDS['telling'])}\b"
+_UNLIKELY_RUN = 3
+"""So many 0–0s at one end of a table are more likely its fixtures than its results."""
 _HIGH_SCORING = 10
 """Where the median game has this many points, few truly end 0–0."""
 
@@ -92,19 +97,30 @@ def read_statuses(table: Table, found: Outcomes) -> None:
         if table.understood("status", statuses == UNKNOWN, f"not one of {', '.join(STATUSES)}"):
             found.status = cells.spread(statuses)
     if cells := table.cells.get("note"):
-        if ((noted := cells.lookup(_NOTES)) >= 0).any():
+        noted = cells.lookup(_NOTES)
+        is_telling = cells.words.str.contains(_TELLING).to_numpy() & (noted < 0)
+        table.reject_cells("note", is_telling, "which may bear on the result", optional=True)
+        if (noted >= 0).any():
             by_row = cells.spread(noted)
             found.status = np.where((by_row >= 0) & found.is_played_out, by_row, found.status)
-        else:
+        elif not _says_unplayed(cells).any():
             table.drop("note")
-    for role, flag, status in (("completed", 0, SCHEDULED), ("forfeit", 1, FORFEIT)):
+    for role, flag, status in _FLAGGED:
         if (flags := read_flags(table, role)) is not None:
             found.status[(flags == flag) & found.is_played_out] = status
+
+
+def _says_unplayed(notes: Cells) -> Array:
+    return notes.words.is_in(WORDS["status"]["scheduled"]).to_numpy()
 
 
 def settle_statuses(table: Table, found: Outcomes) -> None:
     """Give every row one of a game's statuses, now that its score and result are known."""
     status = found.status
+    if notes := table.cells.get("note"):  # With any other score, it was postponed and then played.
+        rows = notes.rows(_says_unplayed(notes))
+        is_goalless = found.home_score[rows] + found.away_score[rows] == 0
+        status[rows[is_goalless & (status[rows] == BLANK)]] = SCHEDULED
     if status.max() > FINAL or (status == IN_PROGRESS).any():
         _settle_unfinished(table, found)
     lacks_home, lacks_away = np.isnan(found.home_score), np.isnan(found.away_score)
@@ -160,6 +176,8 @@ def mind_zeros(table: Table, found: Outcomes, unplayed: bool) -> None:
     totals = found.home_score[::step] + found.away_score[::step]
     is_blank_sheet = len(totals) > 1 and (totals == 0).all()
     is_unusual = is_blank_sheet or 2 * (totals >= _HIGH_SCORING).sum() > (totals > 0).sum()
+    for end in (slice(_UNLIKELY_RUN), slice(-_UNLIKELY_RUN, None)):
+        is_unusual |= (found.home_score[end] + found.away_score[end] == 0).sum() == _UNLIKELY_RUN
     if not unplayed and not is_unusual:
         return
     rows = np.flatnonzero(found.home_score == 0)

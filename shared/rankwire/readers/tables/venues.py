@@ -62,10 +62,7 @@ def _by_word(table: Table) -> Array | None:
 def _by_host(table: Table) -> Array | None:
     if "host" not in table.cells:
         return None
-    host, first, second = (
-        table.cells[role].folded.gather(table.cells[role].codes)
-        for role in ("host", "home", "away")
-    )
+    host, first, second = (table.cells[role].folded_by_row() for role in ("host", "home", "away"))
     hosted = [(host == team).to_numpy() for team in (first, second)]
     if not np.any(hosted):
         table.notice(f"{table.shown('host', 0)}, not a team's name, so that column is not used.")
