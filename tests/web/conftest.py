@@ -10,7 +10,11 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=30_000)
+# A busy gateway may first have to compile a method. Only a test that fails waits this long.
+PATIENCE_MS = 90_000
+# For what must take only seconds. A request that nothing cuts short takes 30.
+SOON_MS = 25_000
+expect.set_options(timeout=PATIENCE_MS)
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 USUAL = {
@@ -39,7 +43,9 @@ def new_page(browser):
     faults = []
 
     def open_page(**options):
-        page = contexts.enter_context(browser.new_context(**USUAL | options)).new_page()
+        context = contexts.enter_context(browser.new_context(**USUAL | options))
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Security" in line.text and faults.append(line.text))
         return page

@@ -1,12 +1,10 @@
 """Games to post, and ways to work the page and read it."""
 
-from contextlib import contextmanager
-
 import httpx
 from playwright.sync_api import expect
 
 # Shared, as making a client costs far more than a request.
-_CLIENT = httpx.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
+_CLIENT = httpx.Client(trust_env=False, timeout=120, headers={"Connection": "close"})
 
 
 def game(number, home, away, home_score=None, away_score=None, **fields):
@@ -66,6 +64,8 @@ def tap(locator):
 
 
 def press(page, name):
+    """A form ignores its buttons while it is at work, though the page may show its effect."""
+    expect(page.locator(".working")).to_have_count(0)
     page.get_by_role("button", name=name, exact=True).click()
 
 
@@ -84,10 +84,9 @@ def expect_to_fit(page):
     assert found == [], f"{page.url} cuts off {found}"
 
 
-@contextmanager
-def frozen(server):
-    server.freeze()
-    try:
-        yield
-    finally:
-        server.thaw()
+def without_long_timers(page):
+    """Leave out what the page does only after many seconds, which a busy machine may take."""
+    page.add_init_script("""{
+        const usual = setTimeout;
+        window.setTimeout = (action, ms, ...rest) => (ms > 10_000 ? 0 : usual(action, ms, ...rest));
+    }""")

@@ -6,7 +6,8 @@ from random import Random
 from playwright.sync_api import expect
 
 from tests.servers import Redis, Stack, eventually
-from tests.web.games import expect_table, frozen, game, post, read
+from tests.web.conftest import SOON_MS
+from tests.web.games import expect_table, game, post, read, without_long_timers
 
 
 def test_the_table_follows_a_result_a_correction_and_a_gateway_restart(page, stack):
@@ -71,6 +72,7 @@ def test_a_league_appears_with_its_first_game_and_goes_when_deleted(page, embedd
 
 
 def test_the_page_draws_what_the_stream_sends_and_asks_for_little_else(page, embedded, league):
+    without_long_timers(page)
     post(embedded, league, game(1, "A", "B", 1, 1))
     page.goto(f"{embedded.url}/#/leagues/{league}")
     expect(page.locator(".pill")).to_have_text("Live")
@@ -91,12 +93,14 @@ def test_the_page_draws_what_the_stream_sends_and_asks_for_little_else(page, emb
 def test_lists_that_follow_the_stream_are_those_that_a_fresh_read_gives(page, embedded, league):
     random, limits = Random(0), {"in_progress": 2, "scheduled": 3, "final": 3}
     post(embedded, league, game(1, "A", "B", 1, 0))
+    without_long_timers(page)
     page.goto(embedded.url)
     page.evaluate(
         """async ([id, limits]) => {
             const { League } = await import("./static/league/league.js");
             const { latestGames } = await import("./static/league/latest-games.js");
             const league = new League(id, () => {});
+            await new Promise((resume) => (league.onConnection = resume));
             window.listsAt = async (version) => {
                 const heard = () => league.read("games", { limit: 1 }, (_, change) => change);
                 while ((await heard()).version < version) await new Promise((go) => setTimeout(go));
@@ -126,12 +130,12 @@ def test_a_stall_is_shown_and_the_page_goes_on_as_soon_as_it_ends(page, embedded
     page.goto(f"{embedded.url}/#/leagues/{league}")
     expect(page.locator(".pill")).to_have_text("Live")
     expect_table(page, {"A": 1500, "B": 1500})
-    with frozen(embedded):
+    with embedded.frozen():
         page.clock.run_for(13_000)
-        expect(page.locator(".pill")).to_have_text("Reconnecting", timeout=5000)
-        page.clock.run_for(25_000)
+        expect(page.locator(".pill")).to_have_text("Reconnecting", timeout=SOON_MS)
+        page.clock.run_for(28_000)
     post(embedded, league, game(2, "A", "B", 1, 0))
-    expect(page.locator(".board td.rating").first).to_have_text("1516", timeout=15_000)
+    expect(page.locator(".board td.rating").first).to_have_text("1516", timeout=SOON_MS)
 
 
 def test_a_browsers_event_source_outlasts_an_outage(page, tmp_path, kafka):

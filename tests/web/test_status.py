@@ -6,19 +6,28 @@ import httpx
 from playwright.sync_api import expect
 
 from tests.servers import eventually
-from tests.web.games import frozen, game, post
+from tests.web.conftest import SOON_MS
+from tests.web.games import game, post
+
+HEIGHT = "line => line.getBBox().height"
 
 
 def test_it_charts_the_feed_and_lists_what_was_rejected(page, embedded, league):
     page.goto(f"{embedded.url}/#/status")
     expect(page.locator(".chart .line")).to_have_count(4)
-    receipt = post(embedded, league, game(1, "A", "B", 1, 0), game(2, "<b>A</b>", "B", -1, 0))
-    letter = page.locator(".letter", has_text=league)
+    events = game(1, "A", "B", 1, 0), game(2, "<b>A</b>", "B", -1, 0)
+    receipt = post(embedded, league, *events)
+    letter = page.locator(".letter", has_text=league).first
     expect(letter).to_contain_text(receipt["rejected"][0]["reason"])
     expect(letter).to_contain_text("<b>A</b>")
-    for title in ("Throughput", "Dead letters"):
-        line = page.get_by_role("group", name=title).locator(".line")
-        eventually(lambda line=line: line.evaluate("line => line.getBBox().height") > 10)
+
+    def both_have_risen():
+        # What is sent while a sample is late falls into a gap of the charts, so the feed goes on.
+        post(embedded, league, *events)
+        charts = (page.get_by_role("group", name=title) for title in ("Throughput", "Dead letters"))
+        return all(chart.locator(".line").evaluate(HEIGHT) > 10 for chart in charts)
+
+    eventually(both_have_risen, interval=0.5)
 
 
 def test_older_dead_letters_can_be_reached(page, embedded, league):
@@ -37,8 +46,8 @@ def test_a_stalled_gateway_gives_no_answer_and_a_gap_in_the_charts(page, embedde
     page.goto(f"{embedded.url}/#/status")
     line = page.locator(".chart .line").first
     expect(line).to_be_attached()
-    with frozen(embedded):
-        expect(page.locator(".health")).to_have_text("No answer", timeout=10_000)
+    with embedded.frozen():
+        expect(page.locator(".health")).to_have_text("No answer", timeout=SOON_MS)
     expect(page.locator(".health")).to_have_text("Ratings are up to date")
     expect(line).to_have_attribute("d", re.compile("M.*M"))
 
@@ -49,7 +58,7 @@ def test_a_stopped_processor_is_not_up_to_date(page, stack):
     post(gateway, "cup", game(1, "A", "B", 1, 0))
     page.goto(f"{gateway.url}/#/status")
     expect(page.locator(".health")).to_have_text("Ratings are up to date")
-    with frozen(processor):
+    with processor.frozen():
         event = {"league": "cup"} | game(2, "A", "B", 1, 0)
         httpx.post(f"{gateway.url}/v1/events", json=event, trust_env=False).raise_for_status()
         expect(page.locator(".health")).to_contain_text("behind")
