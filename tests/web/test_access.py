@@ -1,5 +1,7 @@
 """Tokens and shared links: who is shown a form, and where a token may and may not go."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -41,14 +43,15 @@ def test_a_private_gateway_asks_for_its_token_and_keeps_it_out_of_urls(page, tmp
 def test_a_reader_sees_no_form_and_a_wrong_token_is_refused_in_words(phone, secured, league):
     post(secured, league, game(1, "A", "B", 1, 0), token=TOKEN)
     address = f"{secured.url}/#/leagues/{league}"
-    for view, ready in {
-        f"{secured.url}/#/new": "You may only read",
-        f"{address}/enter": "You may only read",
-        f"{address}/manage": "You may only read",
-        f"{address}/team?id=A": "Elo after each game",
-        f"{address}/game?id=1": "game 1",
-    }.items():
+    for view, title, ready in [
+        (f"{secured.url}/#/new", "New league", "You may only read"),
+        (f"{address}/enter", "Enter a result", "You may only read"),
+        (f"{address}/manage", "Manage", "You may only read"),
+        (f"{address}/team?id=A", "A", "Elo after each game"),
+        (f"{address}/game?id=1", "Game", "game 1"),
+    ]:
         phone.goto(view)
+        expect(phone).to_have_title(re.compile(f"^{title} · "))
         expect(phone.get_by_text(ready)).to_be_visible()
         expect(phone.locator("form, main button, .actions a")).to_have_count(0)
 
@@ -87,6 +90,9 @@ def test_a_shared_link_lets_a_member_enter_results_behind_a_tls_proxy(
         expect(said(member)).to_contain_text("Saved.")
         expect_table(organiser, {"Ben": 1516, "Ana": 1484})
         expect(member.get_by_role("link", name="Manage")).to_have_count(0)
+        post(secured, league, {"type": "team", "team": "Ana", "hidden": True}, token=TOKEN)
+        press(member, "Undo")
+        expect(said(member)).to_contain_text("only the organiser can change it")
 
         # The link is needed only once on a device, and opens no other league.
         member = member.context.new_page()

@@ -87,6 +87,22 @@ def test_a_new_season_goes_on_everybodys_later_games(phone, page, embedded, leag
     assert [each["season"] for each in stored(embedded, league)] == [2024, 2024, 2023, None]
 
 
+def test_a_leagues_first_new_season_starts_from_no_points(phone, embedded, league, address):
+    post(embedded, league, *(game(number, "A", "B", 1, 0) for number in (1, 2, 3)))
+    phone.goto(f"{address}/manage")
+    press(phone, "Start the season")
+    expect(said(phone)).to_contain_text("Season 2 starts")
+    expect(phone.get_by_text("New games go into season 2.")).to_be_visible()
+    phone.get_by_role("link", name="Enter a result").click()
+    fill_in(phone, Home="A", Away="B", Home_score=0, Away_score=1)
+    press(phone, "Save")
+    expect(said(phone)).to_contain_text("Saved.")
+    phone.get_by_role("link", name="Standings").click()
+    expect(phone.locator("td.name, td.rating")).to_have_text(["B", "3", "A", "0"])
+    phone.get_by_label("Season").select_option("1")
+    expect(phone.locator("td.name, td.rating")).to_have_text(["A", "9", "B", "0"])
+
+
 def test_a_player_is_renamed_merged_and_hidden_and_each_is_undone(phone, embedded, league, address):
     earlier_merge = {"type": "team", "team": "Ana", "aliases": ["A."]}
     post(embedded, league, earlier_merge, game(1, "A.", "Ben", 1, 1), game(2, "Anna", "Ben", 1, 1))
@@ -111,8 +127,15 @@ def test_a_player_is_renamed_merged_and_hidden_and_each_is_undone(phone, embedde
     expect(name).to_have_text("Anna")
     assert read(embedded, league, "team", id="Ana")["aliases"] == ["A."]
 
+    phone.get_by_role("combobox", name="Merge into").fill("Ben")
+    press(phone, "Merge")
+    expect(said(phone)).to_contain_text("leave out 1 game that both played in")
+    expect(name).to_have_text("Ben")
+    press(phone, "Undo")
+    expect(name).to_have_text("Anna")
+
     press(phone, "Hide")
-    expect(phone.get_by_role("button", name="Show Anna again")).to_be_visible()
+    expect(phone.get_by_role("button", name="Show Anna again")).to_be_in_viewport()
     assert read(embedded, league, "rankings")["total"] == 2
     press(phone, "Show Anna again")
     expect(said(phone)).to_have_text("Anna is shown again.")

@@ -171,12 +171,14 @@ def test_a_card_names_the_winner_where_the_scores_do_not(page, embedded, league)
         game(1, "A", "B", status="forfeit", result="away"),
         game(2, "A", "B", 70, 70, result="home"),
         game(3, "A", "B", 68, 72),
+        game(4, "A", "B", 68, 72, result="away"),
+        game(5, "A", "B", result="draw"),
     )
     page.goto(f"{embedded.url}/#/leagues/{league}/games?status=forfeit")
     expect(page.locator(".remark")).to_have_text("B won by forfeit")
     page.get_by_role("link", name="Results").click()
-    expect(page.locator(".remark")).to_have_text("A won")
-    expect(page.locator(".lost .team")).to_have_text(["B", "B"])
+    expect(page.locator(".remark")).to_have_text(["Drawn", "B won", "A won"])
+    expect(page.locator(".lost .team")).to_have_text(["A", "B", "B"])
 
 
 def test_the_chart_reaches_a_teams_first_game(page, embedded, league):
@@ -204,6 +206,10 @@ def test_a_phone_tells_long_names_apart_and_a_tap_reads_the_chart(phone, embedde
     expect_to_fit(phone)
     tap(phone.locator(".chart"))
     expect(phone.locator(".tip")).to_contain_text(f"win 1–0 v {second}")
+    phone.get_by_role("link", name="Enter a result").click()
+    for each in (first, second):
+        press(phone, each)
+    expect(phone.locator(".whole-name:visible")).to_have_text([first, second])
 
 
 def test_head_to_head_never_takes_a_longer_name_for_the_one_typed(page, embedded, league):

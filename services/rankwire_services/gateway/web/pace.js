@@ -2,6 +2,8 @@
 
 const REST_MS = { least: 250, most: 2000 };
 
+export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
+
 /**
  * Runs `task(signal)`, which returns how many milliseconds may pass before its next run.
  *

@@ -1,7 +1,7 @@
 // The part of the result form that seldom needs a touch: the date, season, status and venue.
 
 import { h } from "../dom.js";
-import { STATUSES } from "../league/games.js";
+import { STATUSES, isOpen } from "../league/games.js";
 import { isUndated, localTime } from "../times.js";
 import { field, numberInput, select } from "./form.js";
 
@@ -19,17 +19,24 @@ export function gameDetails(league, event) {
   const hasDate = event.played_at && !isUndated(event.played_at);
   const written = (time) => (isBare ? time.slice(0, 10) : localTime(time));
   const stored = hasDate ? written(event.played_at) : "";
+  // A fixture that is played ahead of its time moves to now, unless it stays a fixture.
+  const isEarly = isOpen(event) && stored > localTime(Date.now());
   const date = h("input", {
     type: isBare ? "date" : "datetime-local",
-    value: stored,
+    value: !isEarly && stored,
     max: "9999-12-30" + (isBare ? "" : "T00:00"),
   });
   const season = numberInput({ value: event.season, step: 1, min: null, inputmode: "numeric" });
-  const status = select(STATUS_OPTIONS, event.status === "forfeit" ? "forfeit" : "final");
+  const status = select(STATUS_OPTIONS, event.status === "forfeit" ? "forfeit" : "final", {
+    onchange() {
+      if (isEarly && ["", stored].includes(date.value))
+        date.value = status.value === "scheduled" ? stored : "";
+    },
+  });
   const neutral = h("input", { type: "checkbox", checked: event.neutral });
 
   function time(now) {
-    if (event.played_at && (date.value === stored || !date.value))
+    if (event.played_at && (date.value ? date.value === stored : !isEarly))
       return { played_at: event.played_at };
     if (!isBare) return { played_at: (date.value ? new Date(date.value) : now).toISOString() };
     // Games of one date are then rated in the order that they were entered.
@@ -44,7 +51,7 @@ export function gameDetails(league, event) {
     if (season.value) return season.valueAsNumber;
     const isLatest =
       !date.value || !(Date.parse(played_at) < Date.parse(league.detail.last_played_at));
-    return !event.game_id && isLatest ? seasonToEnter(league) : undefined;
+    return (!event.game_id || isOpen(event)) && isLatest ? seasonToEnter(league) : undefined;
   }
 
   function read(now) {
@@ -62,7 +69,7 @@ export function gameDetails(league, event) {
     h("summary", "Date, season and more"),
     h(
       "div.fields",
-      field(event.played_at ? "Date" : "Date, if not now", date),
+      field(event.played_at && !isEarly ? "Date" : "Date, if not now", date),
       h(
         "div.pair",
         field(event.game_id ? "Season" : "Season, if not the present one", season),

@@ -2,6 +2,7 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
+import { plural } from "../format.js";
 import { findNames, onlyMatch } from "../league/names.js";
 import { send } from "../league/saving.js";
 import { nameInput } from "../parts/name-input.js";
@@ -45,14 +46,21 @@ export function playerForms(league) {
     const into = onlyMatch(await findNames(league, target.input.value.trim()));
     if (!into || into.team === team)
       throw new Objection("Give the whole name of one other player.");
+    const ratedGames = async () => (await get(league.path(""))).games;
+    const before = await ratedGames();
     await changeAliases(league, into.team, (aliases) => [...aliases, team]);
     target.input.value = "";
-    return undoable(line, "Merged.", () => split(league, into.team, team).then(() => "Undone."));
+    const lost = before - (await ratedGames());
+    const loss =
+      lost > 0 ? ` The ratings now leave out ${plural(lost, "game")} that both played in.` : "";
+    return undoable(line, `Merged.${loss}`, () =>
+      split(league, into.team, team).then(() => "Undone."),
+    );
   }
 
   async function hide() {
     await sendTeam(league, player.team, { hidden: true });
-    location.replace(league.url("manage"));
+    location.replace(league.url("manage", { around: player.team }));
   }
 
   function show(team) {
@@ -90,12 +98,15 @@ export function playerForms(league) {
   return { element, show };
 }
 
-/** Returns `{ element, show(teams) }`: the hidden players, and a way to show each again. */
+/**
+ * Returns `{ element, show(teams, around) }`: the hidden players, and a way to show each again.
+ * `around` is one who has just been hidden, and gets the focus.
+ */
 export function hiddenPlayers(league) {
   const [list, line] = [h("div.toolbar"), outcomeLine()];
   let listed;
 
-  function show(teams) {
+  function show(teams, around) {
     if (JSON.stringify(teams) === listed) return;
     listed = JSON.stringify(teams);
     const restore = ({ team, name }) => {
@@ -104,6 +115,7 @@ export function hiddenPlayers(league) {
       return line.button(["Show ", h("bdi", name), " again"], action);
     };
     list.replaceChildren(...(teams.length ? teams.map(restore) : ["Nobody is hidden."]));
+    list.children[teams.findIndex(({ team }) => team === around)]?.focus();
   }
 
   return {

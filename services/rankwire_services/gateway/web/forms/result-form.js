@@ -18,14 +18,15 @@ export function kindOf(game) {
 
 /**
  * `game` is the one to correct. For a new one it has only an `event` with the starting values.
- * `regulars` are players to offer at a tap, and `now()` is the time of a game with no date.
+ * `regulars` are players to offer at a tap. A game with no date gets the time `now()`, or else the
+ * time when the form was opened, so that a retry sends the same.
  * `save(fields, time)` is the form's action; the other options go to `form`.
  */
 export function resultForm(
   league,
-  { game, kind = kindOf(game), regulars = [], now = () => new Date(), save, ...options },
+  { game, kind = kindOf(game), regulars = [], now, save, ...options },
 ) {
-  const { event } = game;
+  const [{ event }, opened] = [game, new Date()];
   const names = new Map(
     sidesOf(game)
       .flatMap(playersOf)
@@ -55,7 +56,7 @@ export function resultForm(
   }
 
   async function action() {
-    const time = now();
+    const time = now?.() ?? opened;
     const rest = details.read(time);
     const sides = await contest().read(rest.status);
     const ids = (sides.sides?.map(({ team }) => team) ?? [sides.home, sides.away]).flat();

@@ -2,17 +2,17 @@
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { send } from "../league/saving.js";
+import { readGame, send } from "../league/saving.js";
 import { Objection, field, form, numberInput, outcomeLine } from "./form.js";
 import { presentSeason } from "./game-details.js";
-import { undoable } from "./game-edits.js";
+import { edit, undoable } from "./game-edits.js";
 
 /** Returns `{ element, show() }`. */
 export function seasonForm(league) {
   const [present, line] = [h("p"), outcomeLine()];
   const running = () => presentSeason(league);
-  // Games that came before any season count as one, so the first to be started is the second.
-  const first = league.detail.games ? 2 : 1;
+  const hasUnnamedSeason = () => league.detail.games > 0 && league.detail.season === null;
+  const first = hasUnnamedSeason() ? 2 : 1;
   const input = numberInput({
     required: true,
     step: 1,
@@ -34,6 +34,7 @@ export function seasonForm(league) {
     ];
     if (played != null && season <= played)
       throw new Objection(`Season ${played} has games. Give a later one.`);
+    if (hasUnnamedSeason()) await nameSeason(league, season - 1);
     await store(season);
     return undoable(line, `Season ${season} starts with the next game.`, () =>
       store(old).then(() => "Undone."),
@@ -46,6 +47,22 @@ export function seasonForm(league) {
       fill(
         present,
         running() == null ? "Games have no season yet." : `New games go into season ${running()}.`,
+        hasUnnamedSeason() && " Those played so far will become the season before the new one.",
       ),
   };
+}
+
+/**
+ * Games before a league's first named season count in that one, so without this the new season
+ * would start with all their points. One game is enough to name theirs. Both the first and the last
+ * do, in case one is voided or imported again.
+ */
+async function nameSeason(league, season) {
+  const finalAt = (offset) => get(league.path("games"), { status: "final", offset, limit: 1 });
+  const last = await finalAt(0);
+  const first = await finalAt(last.total - 1);
+  for (const id of new Set([last, first].map(({ games }) => games[0].game_id))) {
+    const { event } = await readGame(league, id);
+    await edit(league, event, { ...event, season }, "The season was not started.");
+  }
 }

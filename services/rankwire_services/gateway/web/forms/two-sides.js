@@ -34,7 +34,7 @@ export function twoSides(league, event, playersIn) {
   function addSet(scores = []) {
     const inputs = sides.map((_, at) => numberInput({ value: scores[at], oninput: showTally }));
     sets.push({ inputs, title: h("span") });
-    rows.append(h("div.set", sets.at(-1).title, inputs[0], "–", inputs[1]));
+    rows.append(h("div.set", inputs[0], sets.at(-1).title, inputs[1]));
     sets.forEach(({ inputs, title }, number) => {
       title.textContent = sets.length > 1 ? `Set ${number + 1}` : "Score";
       inputs.forEach(

@@ -19,11 +19,16 @@ export const playersOf = (side) => side.players ?? [side];
 export const nameOf = (player) => player.name ?? "Hidden player";
 export const namesOf = (players) => players.map(nameOf).join(" & ");
 
-/** Of a game of two sides: 1 if the home side won, -1 if it lost, and else 0. */
-export function homeLead({ status, result, home, away }, { low_score_wins }) {
-  if (status !== "final" && status !== "forfeit") return 0;
-  const byScore = home.score == null || away.score == null ? 0 : home.score - away.score;
-  return { home: 1, draw: 0, away: -1 }[result] ?? Math.sign(low_score_wins ? -byScore : byScore);
+/** Of a game of two sides: 1 if the home side has the better score, -1 the worse, or 0. Or null. */
+export function scoreLead({ home, away }, { low_score_wins }) {
+  if (home.score == null || away.score == null) return null;
+  return Math.sign(low_score_wins ? away.score - home.score : home.score - away.score);
+}
+
+/** As `scoreLead`, but by how the game ended. Null unless it has. */
+export function homeLead(game, settings) {
+  if (game.status !== "final" && game.status !== "forfeit") return null;
+  return { home: 1, draw: 0, away: -1 }[game.result] ?? scoreLead(game, settings);
 }
 
 /** For `sort`: the order of play. */

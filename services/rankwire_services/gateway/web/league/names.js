@@ -20,6 +20,5 @@ export async function findLineup(league, text) {
     .map((name) => name.trim())
     .filter(Boolean);
   if (whole.exact.length || names.length < 2) return [whole];
-  const parts = await Promise.all(names.map((name) => findNames(league, name)));
-  return parts.some(({ exact }) => exact.length) ? parts : [whole];
+  return Promise.all(names.map((name) => findNames(league, name)));
 }

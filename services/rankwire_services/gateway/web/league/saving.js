@@ -1,6 +1,11 @@
 // Sends events, so that a retry makes no second game and no edit overwrites another unawares.
 
 import { Problem, get, post } from "../api.js";
+import { pause } from "../pace.js";
+
+// An edit follows its claim within a round trip. After this long, its sender has been cut off.
+const CLAIM_MS = 5000;
+export const LOCKED = "It has a hidden player, so only the organiser can change it.";
 
 /** Somebody else's edit stands in place of this one. `game` is the game as it now is. */
 export class Conflict extends Error {
@@ -53,17 +58,35 @@ export function newGame(league) {
 /**
  * Replace the event `base` with `fields`, and return the game. Throws a Conflict if the game is no
  * longer as `base` has it, or if another edit wins.
+ *
+ * Of two edits with one revision the later wins, and both senders may read back their own. So an
+ * edit first claims the game, by sending it unchanged under the next revision. Only the first such
+ * claim changes anything, as its receipt tells, and only its sender goes on to the edit.
  */
 export async function revise(league, base, fields) {
-  const event = { ...fields, game_id: base.game_id, revision: (base.revision ?? 0) + 1 };
-  // At equal revisions the later event wins, so the gateway would let this overwrite another's.
-  let game = await readGame(league, base.game_id);
-  if (areAlike(game.event, base)) {
-    await send(league, event);
-    game = await readGame(league, base.game_id);
+  const { game_id, revision = 0 } = base;
+  const claim = { ...base, revision: revision + 1 };
+  const event = { ...fields, game_id, revision: revision + 2 };
+  const stored = await readGame(league, game_id);
+  if (!stored.event) throw new Problem(403, LOCKED);
+  if (areAlike(stored.event, base)) {
+    const { repeats, stale } = await sendEvent({ ...stored.event, revision: claim.revision });
+    if (!repeats && !stale) await send(league, event);
   }
-  if (!areAlike(game.event, event)) throw new Conflict(game);
-  return game;
+  const game = await readAfter(league, claim);
+  if (areAlike(game.event, claim)) return revise(league, game.event, fields);
+  // An edit that brings in a hidden player can be told only by its revision.
+  const isSaved = game.event ? areAlike(game.event, event) : game.revision === event.revision;
+  if (!isSaved) throw new Conflict(game);
+  return { ...game, event };
+}
+
+/** The game once an edit has followed `claim`, or still as claimed if none comes in time. */
+async function readAfter(league, claim) {
+  for (const deadline = performance.now() + CLAIM_MS; ; await pause(CLAIM_MS / 20)) {
+    const game = await readGame(league, claim.game_id);
+    if (!areAlike(game.event, claim) || performance.now() > deadline) return game;
+  }
 }
 
 /** Whether two events say the same, however each is spelled. One may be missing. */

@@ -1,6 +1,7 @@
 // Server-sent events. They are read with `fetch`, since an EventSource cannot send a token.
 
 import { request } from "../api.js";
+import { pause } from "../pace.js";
 
 const RETRY_MS = 1000;
 // A quiet stream has a comment every 5 seconds, so this is two that were missed.
@@ -12,7 +13,7 @@ export async function subscribe(path, parameters, { signal, onEvent, onLoss }) {
     await listen(path, parameters, signal, onEvent).catch(() => {});
     if (signal.aborted) return;
     onLoss();
-    await new Promise((resume) => setTimeout(resume, RETRY_MS * (1 + Math.random())));
+    await pause(RETRY_MS * (1 + Math.random()));
   }
 }
 

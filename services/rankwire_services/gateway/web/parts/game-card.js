@@ -3,7 +3,15 @@
 import { outcomes } from "../chances.js";
 import { h } from "../dom.js";
 import { count, ordinal, score } from "../format.js";
-import { STATUSES, homeLead, isOpen, namesOf, playersOf, sidesOf } from "../league/games.js";
+import {
+  STATUSES,
+  homeLead,
+  isOpen,
+  namesOf,
+  playersOf,
+  scoreLead,
+  sidesOf,
+} from "../league/games.js";
 import { GAME_METHOD, methodOf } from "../league/methods.js";
 import { change, lineup } from "./common.js";
 
@@ -15,7 +23,7 @@ export const gameCards = (league, games) => games.map((game) => gameCard(league,
 
 export function gameCard(league, game, mostSides = CARD_SIDES) {
   const [sides, href] = [sidesOf(game), league.url("game", { id: game.game_id })];
-  const lead = sides.length === 2 ? homeLead(game, league.settings) : 0;
+  const lead = sides.length === 2 ? homeLead(game, league.settings) : null;
   const line = (side, at) =>
     h(
       "div.side",
@@ -36,17 +44,18 @@ export function gameCard(league, game, mostSides = CARD_SIDES) {
     ),
     sides.length ? sides.slice(0, mostSides).map(line) : h("p", `Game ${game.game_id}`),
     unshown > 0 && h("a.remark", { href }, `and ${count(unshown)} more`),
-    lead !== 0 && verdict(game, sides[lead > 0 ? 0 : 1]),
+    lead !== null && verdict(league, game, lead),
     chances(game),
   );
 }
 
-/** Say who won where the scores do not. */
-function verdict({ status, home, away }, winner) {
-  const isLevel = home.score != null && home.score === away.score;
-  if (status !== "forfeit" && !isLevel) return null;
-  const names = h("bdi", namesOf(playersOf(winner)));
-  return h("p.remark", names, status === "forfeit" ? " won by forfeit" : " won");
+/** Say how a game ended where its scores do not. */
+function verdict(league, game, lead) {
+  const isForfeit = game.status === "forfeit";
+  if (!isForfeit && lead === scoreLead(game, league.settings)) return null;
+  if (!lead) return h("p.remark", "Drawn");
+  const names = h("bdi", namesOf(playersOf(lead > 0 ? game.home : game.away)));
+  return h("p.remark", names, isForfeit ? " won by forfeit" : " won");
 }
 
 const showsRatings = (league) => league.settings.methods.includes(GAME_METHOD);
@@ -54,7 +63,7 @@ const showsRatings = (league) => league.settings.methods.includes(GAME_METHOD);
 function notes(league, game) {
   const { status, played_at: time } = game;
   const { title } = methodOf(GAME_METHOD);
-  const isRated = showsRatings(league) && sidesOf(game).some((side) => side.elo_after != null);
+  const isRated = showsRatings(league) && sidesOf(game).some((side) => side.elo_before != null);
   const isAtStake = isRated && status === "in_progress";
   return [
     game.stage,
@@ -85,7 +94,8 @@ function effect(league, { elo_before: before, elo_after: after }, status) {
 
 /** Without a clock, nothing says what a score is worth, so a live game keeps its first forecast. */
 function chances({ status, live, forecast, fraction_played: played }) {
-  if (live) return odds(live, `Chances now, with ${Math.floor(played * 100)}% played`);
+  if (live)
+    return odds(live, `Chances now, with ${Math.min(Math.round(played * 100), 99)}% played`);
   return forecast && odds(forecast, status === "in_progress" && "Chances before the game");
 }
 

@@ -6,7 +6,7 @@ import { edit, undoable, voided } from "../forms/game-edits.js";
 import { resultForm } from "../forms/result-form.js";
 import { isOpen } from "../league/games.js";
 import { untilAnyChange } from "../league/league.js";
-import { areAlike } from "../league/saving.js";
+import { LOCKED, areAlike } from "../league/saving.js";
 import { loading } from "../parts/common.js";
 import { gameCard } from "../parts/game-card.js";
 import { guarded } from "../parts/guarded.js";
@@ -30,16 +30,18 @@ export function gameView(league) {
   /** Replace `base`, and offer to put it back. */
   async function change(message, base, fields, ...onConflict) {
     own = null;
-    const saved = (own = await edit(league, base, fields, ...onConflict));
+    const saved = await edit(league, base, fields, ...onConflict);
+    game = own = saved;
     closeEditor();
     return undoable(line, message, () => change("Undone.", saved.event, base));
   }
 
   function openEditor() {
     let base = game.event;
+    const { done } = editOf(game);
     const advice = "It is shown above, and yours is not saved. Save again to replace it.";
     const save = (fields) =>
-      change("Corrected.", base, fields, advice, ({ event }) => (base = event ?? base));
+      change(done, base, fields, advice, ({ event }) => (base = event ?? base));
     const buttons = button("Cancel", () => {
       closeEditor();
       correct.focus();
@@ -62,20 +64,12 @@ export function gameView(league) {
       shown,
       gameCard(league, game, Infinity),
       ratingChanges(league, game),
-      h(
-        "small",
-        details(league, game),
-        isLocked && " It has a hidden player, so only the organiser can change it.",
-      ),
+      h("small", details(league, game), isLocked && ` ${LOCKED}`),
     );
     gate.show(rights.send_games && !isLocked);
-    fill(
-      correct,
-      isOpen(game) ? "Enter the result" : game.status === "void" ? "Restore" : "Correct",
-    );
+    fill(correct, editOf(game).label);
     makeVoid.hidden = game.status === "void";
-    // Two edits that were sent at the same moment can both pass their checks.
-    if (own && game.revision >= own.revision && !areAlike(game.event, own.event)) {
+    if (own && game.event && game.revision >= own.revision && !areAlike(game.event, own.event)) {
       line.say("Somebody else has changed this game since. Their edit stands, and is shown above.");
       own = null;
     }
@@ -88,6 +82,13 @@ export function gameView(league) {
   }
 
   return { title: "Game", element: h("div.stack.narrow", shown, gate.element), load };
+}
+
+/** What the button that opens the form says, and what is said once that is saved. */
+function editOf(game) {
+  if (isOpen(game)) return { label: "Enter the result", done: "Saved." };
+  if (game.status === "void") return { label: "Restore", done: "Restored." };
+  return { label: "Correct", done: "Corrected." };
 }
 
 function details(league, { played_at, season, game_weight, game_id, revision }) {

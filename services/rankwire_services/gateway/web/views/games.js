@@ -16,7 +16,7 @@ const FILTERS = [
 ];
 
 export function gamesView(league) {
-  const filter = h("div.toolbar");
+  const filter = h("div.toolbar.filter");
   const slot = h("div.stack", loading());
 
   async function readAll(status, offset) {

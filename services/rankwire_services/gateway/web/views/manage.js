@@ -25,12 +25,12 @@ export function manageView(league) {
 
   const gate = guarded(build, "To manage this league, sign in with the gateway's token.");
 
-  async function load() {
+  async function load({ around }) {
     const { teams } = rights.send_teams ? await league.read("hidden") : { teams: [] };
     return () => {
       gate.show(rights.send_teams);
       season?.show();
-      hidden.show(teams);
+      hidden.show(teams, around);
     };
   }
 
