@@ -78,7 +78,9 @@ class Feed:
         rng = np.random.default_rng([seed, 1])
         count = len(self.games)
         place = np.arange(count)
-        late, repeated, corrected = (rng.random(count) < share for share in (0.1, 0.05, 0.01))
+        late = rng.random(count) < 0.1
+        # Given a numpy array, `pl.when` would take each of its items for a condition of its own.
+        repeated, corrected = (pl.Series(rng.random(count) < share) for share in (0.05, 0.01))
 
         def delay(reach: np.ndarray | int = 1_000 * self.leagues) -> np.ndarray:
             return rng.random(count) * reach
