@@ -93,7 +93,11 @@ def run(
 def _prepare(context: "Context", services: Collection[str]) -> None:
     from rankwire_services.runtime import warm_up
 
-    steps = warm_up.steps(ranks=set(services) != {"processor"}, answers="gateway" in services)
+    steps = warm_up.steps(
+        fetches=bool(context.config.kafka) and "processor" in services,
+        ranks=set(services) != {"processor"},
+        answers="gateway" in services,
+    )
     next(steps)()
     # A fetch makes thousands of short-lived objects, which need no collecting. A much higher
     # threshold would make each collection a pause that requests feel.

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import orjson
+from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 from rankwire.answers.games import describe_games, describe_history
 from rankwire.answers.simulation import Sampling, simulator
@@ -17,6 +18,8 @@ from rankwire.ratings.live import live_ranking
 from rankwire.ratings.ranking import rank
 from rankwire.wire import scanner
 from rankwire.wire.decoding import decode_at
+from rankwire_services.log import record_batches
+from rankwire_services.log.messages import RECEIPT_HEADER
 from rankwire_services.store.chunks import CHUNK_ROWS, NO_LINK, Packer, unpack
 
 _GAME = {"league": "a", "played_at": "1970-01-01", "home_score": 1, "away_score": 0}
@@ -27,13 +30,21 @@ def warm_up() -> None:
         step()
 
 
-def steps(*, ranks: bool = True, answers: bool = True) -> Iterator[Callable[[], object]]:
+def steps(
+    *, fetches: bool = True, ranks: bool = True, answers: bool = True
+) -> Iterator[Callable[[], object]]:
     """Take each before asking for the next. The first is all that it takes to apply an event.
 
-    A worker `ranks`, a gateway also `answers`, and a processor does neither.
+    A processor on Kafka `fetches`, a worker `ranks`, and a gateway ranks and also `answers`.
     """
     league = League()
-    yield partial(_apply, league, home=0)
+
+    def first() -> None:
+        _apply(league, home=0)
+        if fetches:
+            _fetch()
+
+    yield first
     yield partial(_copy, league)
     yield from _reads(league, ranks, answers)
     yield scanner.load
@@ -50,6 +61,12 @@ def _apply(league: League, home: object) -> None:
     assert applied.chunk
     Packer([applied.chunk]).finish(NO_LINK, 0)
     league.changes()
+
+
+def _fetch() -> None:
+    batch = DefaultRecordBatchBuilder(2, 0, False, -1, -1, -1, batch_size=1000)
+    batch.append(0, None, None, b"{}", [(RECEIPT_HEADER, b"")])
+    list(record_batches.unpack(0, 0, bytes(batch.build()), []))
 
 
 def _copy(league: League) -> None:
