@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -32,7 +32,9 @@ _FETCH_BYTES = 4 << 20
 _WAIT_MS = 100
 """How long a broker holds a request that finds nothing. A seek may wait for that."""
 _READ_AHEAD = 8
-"""How many runs of records may wait to be taken."""
+"""How many handfuls of records may wait to be taken."""
+_HANDFUL_BYTES = 128 << 10
+"""Shorter runs of one reply are handed over together, as each handover costs a thread switch."""
 _PATIENCE_SECONDS = 0.05
 """The longest that the next request waits for the caller to finish with the last reply."""
 _RETRY_SECONDS = 0.1
@@ -59,6 +61,9 @@ class _Item(NamedTuple):
     backlog: int
 
 
+_Handful = list[_Item] | UnusualError
+
+
 class Fetcher:
     """For one calling thread at a time."""
 
@@ -67,7 +72,7 @@ class Fetcher:
         self._topic = topic
         self._settings = settings
         self._cursors: dict[int, _Cursor] = {}
-        self._ready: queue.Queue[_Item | UnusualError] = queue.Queue(_READ_AHEAD)
+        self._ready: queue.Queue[_Handful] = queue.Queue(_READ_AHEAD)
         self._failing: dict[int | None, tuple[float, Exception]] = {}
         """By leader, since when its requests have failed, and how."""
         self._unusual: UnusualError | None = None
@@ -94,19 +99,15 @@ class Fetcher:
         taken: list[Records] = []
         backlog = 0
         moved: set[int] = set()
-        with suppress(queue.Empty):
-            while not self._unusual and len(taken) < _READ_AHEAD:
-                item = self._ready.get_nowait() if taken or moved else self._first(wait_seconds)
-                if isinstance(item, UnusualError):
-                    self._unusual = item
-                elif self._cursors.get(item.cursor.partition) is not item.cursor:
-                    continue
-                elif item.records is None:  # Its owner starts over, and checks the bounds.
-                    self.drop(item.cursor.partition)
-                    moved.add(item.cursor.partition)
-                else:
-                    taken.append(item.records)
-                    backlog = item.backlog
+        for item in self._items(wait_seconds):
+            if self._cursors.get(item.cursor.partition) is not item.cursor:
+                continue
+            if item.records is None:  # Its owner starts over, and checks the bounds.
+                self.drop(item.cursor.partition)
+                moved.add(item.cursor.partition)
+            else:
+                taken.append(item.records)
+                backlog = item.backlog
         if taken or moved:
             return Fetch(taken, backlog, frozenset(moved))
         if self._unusual:
@@ -122,7 +123,17 @@ class Fetcher:
         self._closed = True
         self._thread.join(1)
 
-    def _first(self, wait_seconds: float) -> _Item | UnusualError:
+    def _items(self, wait_seconds: float) -> Iterator[_Item]:
+        """Wait for one handful, and take those that are ready with it."""
+        with suppress(queue.Empty):
+            for turn in range(0 if self._unusual else _READ_AHEAD):
+                handful = self._ready.get_nowait() if turn else self._first(wait_seconds)
+                if isinstance(handful, UnusualError):
+                    self._unusual = handful
+                    return
+                yield from handful
+
+    def _first(self, wait_seconds: float) -> _Handful:
         self._is_waited_for = True
         if self._loop and self._ready.empty():
             with suppress(RuntimeError):  # The loop has ended, and its error is on its way.
@@ -209,12 +220,13 @@ class Fetcher:
             if cursor.offset != offset:  # Its leader changed, and the new one answered first.
                 continue
             if for_code(code) is OffsetOutOfRangeError:
-                self._hand_over(_Item(cursor, None, 0))
+                self._hand_over([_Item(cursor, None, 0)])
             elif code:
                 errors.append(for_code(code)())
             else:
                 cursor.lag = max(0, stable_end - offset)
                 served += [(cursor, data, aborted or [])] if data else []
+        handful, size = [], 0
         for cursor, data, aborted in served:
             for records in unpack(cursor.partition, cursor.offset, data, aborted):
                 if self._closed or self._cursors.get(cursor.partition) is not cursor:
@@ -222,22 +234,26 @@ class Fetcher:
                 cursor.lag = max(0, cursor.lag - (records.next_offset - cursor.offset))
                 cursor.offset, cursor.served_at = records.next_offset, time.monotonic()
                 backlog = sum(each.lag for each in self._cursors.copy().values())
-                self._hand_over(_Item(cursor, _scanned(records), backlog))
+                handful.append(_Item(cursor, _scanned(records), backlog))
+                if (size := size + records.sizes.sum()) >= _HANDFUL_BYTES:
+                    self._hand_over(handful)
+                    handful, size = [], 0
+        if handful:
+            self._hand_over(handful)
         for error in errors:
             raise error if error.retriable else UnusualError(f"a fetch failed with {error!r}")
 
-    def _hand_over(self, item: _Item | UnusualError) -> None:
+    def _hand_over(self, handful: _Handful) -> None:
         while not self._closed:
             with suppress(queue.Full):
-                return self._ready.put(item, timeout=0.1)
+                return self._ready.put(handful, timeout=0.1)
         return None
 
 
 def _scanned(records: Records) -> Records:
     """Scanning releases the GIL, so here it overlaps with the rating of the run before."""
-    values = records.values
-    if isinstance(values, Spans) and values.sizes.sum() <= PART_BYTES:
-        return replace(records, scanned=scan(values))
+    if isinstance(records.values, Spans) and records.sizes.sum() <= PART_BYTES:
+        return replace(records, scanned=scan(records.values))
     return records
 
 

@@ -5,9 +5,9 @@ from itertools import repeat
 from typing import Any
 
 import msgspec
-import numpy as np
 from msgspec import UNSET, UnsetType
 
+from rankwire.columns.blocks import runs_within
 from rankwire.columns.texts import Spans
 from rankwire.limits import MAX_RECORD_BYTES
 from rankwire.methods.kinds import SEQUENTIAL
@@ -94,13 +94,7 @@ def arrays(events: Sequence[bytes]) -> Iterator[tuple[slice, bytes]]:
 
 def fitting_runs(events: Sequence[bytes]) -> Iterator[slice]:
     """Divide events, in order, into runs that each fit a record. A larger event stands alone."""
-    ends = np.cumsum(Spans.of(events).sizes + _OVERHEAD_BYTES)
-    start = 0
-    while start < len(events):
-        used = ends[start - 1] if start else 0
-        end = max(start + 1, int(np.searchsorted(ends, used + MAX_RECORD_BYTES)))
-        yield slice(start, end)
-        start = end
+    return runs_within(Spans.of(events).sizes + _OVERHEAD_BYTES, MAX_RECORD_BYTES - 1)
 
 
 def _bare(event: bytes) -> bytes:

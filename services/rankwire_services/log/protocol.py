@@ -10,6 +10,7 @@ import numpy as np
 from aiokafka.partitioner import murmur2
 
 from rankwire.columns.arrays import Ints
+from rankwire.columns.blocks import runs_within
 from rankwire.columns.texts import Spans
 from rankwire.limits import MAX_READ_BYTES
 from rankwire.wire.scanner import Scan
@@ -86,10 +87,19 @@ class Records:
     def __len__(self) -> int:
         return len(self.offsets)
 
+    @property
+    def sizes(self) -> Ints:
+        """Of the values, in bytes."""
+        if isinstance(self.values, Spans):
+            return self.values.sizes
+        return np.fromiter(map(len, self.values), np.int64, len(self))
+
     def part(self, start: int, stop: int, next_offset: int | None = None) -> "Records":
         """The records at these places. By default, it reaches up to the record after them."""
         if next_offset is None:
             next_offset = int(self.offsets[stop]) if stop < len(self) else self.next_offset
+        if (start, stop, next_offset) == (0, len(self), self.next_offset):
+            return self
         return replace(
             self,
             scanned=self.scanned if (start, stop) == (0, len(self)) else None,
@@ -103,17 +113,10 @@ class Records:
 
     def parts(self, size: int) -> Iterator["Records"]:
         """The same records, in runs of at most `size` bytes. A larger record stands alone."""
-        values = self.values
-        sizes = values.sizes if isinstance(values, Spans) else list(map(len, values))
-        ends, start = np.cumsum(sizes), 0
-        if not len(self) or ends[-1] <= size:
+        if len(self) < 2:
             yield self
             return
-        while start < len(self):
-            used = ends[start - 1] if start else 0
-            stop = max(start + 1, int(np.searchsorted(ends, used + size, side="right")))
-            yield self.part(start, stop)
-            start = stop
+        yield from (self.part(run.start, run.stop) for run in runs_within(self.sizes, size))
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from aiokafka.codec import snappy_decode
 from crc32c import crc32c
 
 from rankwire.columns.arrays import Bytes, Ints, Rows, inlined, kernel
+from rankwire.columns.blocks import runs_within
 from rankwire.columns.texts import Spans
 from rankwire.limits import MAX_READ_BYTES
 from rankwire_services.log.protocol import OUR_HEADERS, TOO_LARGE, Headers, Records
@@ -87,8 +88,10 @@ def unpack(
     if list(checksums) != batches["checksum"].tolist():
         raise UnusualError(f"a batch after {partition}:{offset} fails its checksum")
 
-    batches = batches[_committed(batches, aborted)]
-    runs = _compressed_runs if (batches["attributes"] & _CODEC).any() else _plain_runs
+    attributes = int(np.bitwise_or.reduce(batches["attributes"]))
+    if attributes & (_TRANSACTIONAL | _CONTROL):
+        batches = batches[_committed(batches, aborted)]
+    runs = _compressed_runs if attributes & _CODEC else _plain_runs
     last = None
     try:
         for run in runs(partition, batches, data):
@@ -96,7 +99,7 @@ def unpack(
                 if last is not None:
                     yield last
                 # The first batch may start before the offset that was asked for.
-                last = run.part(int(np.searchsorted(run.offsets, offset)), len(run))
+                last = run.part(int(run.offsets.searchsorted(offset)), len(run))
     except _CODEC_ERRORS as error:
         raise UnusualError(f"a batch after {partition}:{offset} does not unpack: {error}") from None
     # The last run also passes any markers and aborted records at the end.
@@ -120,12 +123,8 @@ def _committed(batches: Rows, aborted: Sequence[tuple[int, int]]) -> Any:
 
 
 def _plain_runs(partition: int, batches: Rows, data: bytes) -> Iterator[Records]:
-    start = 0
-    while start < len(batches):
-        limit = batches["start"][start] + RUN_BYTES
-        stop = max(start + 1, int(np.searchsorted(batches["end"], limit)))
-        yield _records(partition, batches[start:stop], data)
-        start = stop
+    for run in runs_within(batches["end"] - batches["start"], RUN_BYTES):
+        yield _records(partition, batches[run], data)
 
 
 def _compressed_runs(partition: int, batches: Rows, data: bytes) -> Iterator[Records]:
@@ -189,7 +188,7 @@ def _records(partition: int, batches: Rows, data: bytes, passed: int = 0) -> Rec
     keys = Spans(data, columns[_KEY], columns[_KEY_END])
     headers = {
         place: _record_headers(data, int(columns[_VALUE_END, place]))
-        for place in np.flatnonzero(columns[_HAS_OURS]).tolist()
+        for place in columns[_HAS_OURS].nonzero()[0].tolist()
     }
     return Records(
         partition,

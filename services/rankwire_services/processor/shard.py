@@ -146,7 +146,7 @@ class Shard:
 
     def _rate(self, records: Records) -> None:
         pending = self.pending = self.pending or _Pending(oldest=records.times[0] / 1000)
-        sent = records.times.clip(0, _LATEST_MS)
+        sent = np.minimum(np.maximum(records.times, 0), _LATEST_MS)
         # A clock can step back, and a new leader's can be behind. The log's order must stand.
         clock = np.maximum(np.maximum.accumulate(sent), self.clock)
         appended = clock << PARTITION_BITS | self.number
@@ -291,7 +291,8 @@ class Shard:
     def _count(self, pending: _Pending, outcomes: Bytes, positions: Ints, decoded: Decoded) -> None:
         *accepted, refused = np.bincount(outcomes, minlength=len(OUTCOMES)).tolist()
         for outcome, count in zip(OUTCOMES, accepted, strict=False):
-            pending.outcomes[outcome] += count
+            if count:
+                pending.outcomes[outcome] += count
         if refused:
             decoded.reject(positions[outcomes == REJECTED], _FULL)
         if pending.receipts and (accepted[REPEAT] or accepted[STALE]):

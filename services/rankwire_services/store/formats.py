@@ -1,6 +1,7 @@
 """The body of a chunk, in each format that a release has stored."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -29,7 +30,7 @@ class _Body(msgspec.Struct, array_like=True):
     """Format 2. A column is left out if every row has its default, so fields can be added."""
 
     count: int
-    columns: list[str]
+    columns: tuple[str, ...]
     planes: memoryview
     """Every row's first byte, then every row's second: that packs three times as small."""
     texts: list[_PackedTexts]
@@ -55,7 +56,7 @@ def write_body(chunks: Sequence[Chunk]) -> bytes:
             for each, kind in columns
         ]
     used = differing_bits(as_words(rows), BLANK_WORDS).view(np.uint8).nonzero()[0].tolist()
-    names = list(dict.fromkeys(_COLUMN_AT[byte] for byte in used))
+    names = tuple(dict.fromkeys(_COLUMN_AT[byte] for byte in used))
     planes = to_planes(rows.view(np.uint8).reshape(-1, GAME.itemsize), _bytes_of(names))
     strings = zip(*((each.ids, each.teams, each.stages) for each in games), strict=True)
     directives = [directive for chunk in chunks for directive in chunk.directives]
@@ -120,7 +121,8 @@ def _read_format_1(data: bytes) -> Chunk:
     return Chunk(Games(rows, ids, teams, stages), directives)
 
 
-def _bytes_of(columns: Sequence[str]) -> Ints:
+@lru_cache
+def _bytes_of(columns: tuple[str, ...]) -> Ints:
     return np.concatenate([np.empty(0, np.int64), *map(_BYTES_OF.__getitem__, columns)])
 
 

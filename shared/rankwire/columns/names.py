@@ -63,24 +63,20 @@ class Names:
             self._hashed = self._count
             if done == len(numbers):
                 return numbers
-            self._make_room(int(texts.starts[numbers[done] + 1] - texts.starts[numbers[done]]))
+            self._make_room(1, int(texts.starts[numbers[done] + 1] - texts.starts[numbers[done]]))
+            self._make_slots()
 
     def extend(self, texts: Texts) -> None:
         """As `add`, but far quicker, for strings that are known to be new and all different."""
         if len(texts):
-            slots, data, starts, seed = self._table
-            count, used, new = (
-                self._count,
-                int(starts[self._count]),
-                texts.data[texts.starts[0] : texts.starts[-1]],
+            new = texts.data[texts.starts[0] : texts.starts[-1]]
+            self._make_room(len(texts), len(new))
+            count, (_, data, starts, _) = self._count, self._table
+            data[starts[count] : starts[count] + len(new)] = new
+            starts[count : count + len(texts) + 1] = texts.starts + (
+                starts[count] - texts.starts[0]
             )
-            data, starts = (
-                with_room(data, used, used + len(new) + 8),
-                with_room(starts, count + 1, count + len(texts) + 2),
-            )
-            data[used : used + len(new)] = new
-            starts[count : count + len(texts) + 1] = texts.starts + (used - texts.starts[0])
-            self._table, self._count = _HashTable(slots, data, starts, seed), count + len(texts)
+            self._count += len(texts)
 
     def find(self, texts: Texts, indices: Numbers | None = None) -> Numbers:
         """As `add`, but a new name is ABSENT."""
@@ -94,25 +90,25 @@ class Names:
 
     def _hash_all(self) -> None:
         if self._hashed < self._count:
-            slots = self._table.slots
-            if self._count >= len(slots) * _FULL:
-                slots = _rehashed(
-                    slots, np.zeros(1 << int(self._count / _FULL).bit_length(), np.int64)
-                )
-            self._table = self._table._replace(slots=slots)
+            self._make_slots()
             _enter(self._table, self._hashed, self._count)
             self._hashed = self._count
 
-    def _make_room(self, size: int) -> None:
-        slots, data, starts, seed = self._table
-        used = int(starts[self._count])
-        data = with_room(data, used, used + size + 8)
-        starts = with_room(starts, self._count + 1, self._count + 2)
+    def _make_room(self, strings: int, size: int) -> None:
+        """Prepare to hold this many more strings, of this many bytes in all."""
+        count, (slots, data, starts, seed) = self._count, self._table
+        data = with_room(data, int(starts[count]), int(starts[count]) + size + 8)
+        self._table = _HashTable(
+            slots, data, with_room(starts, count + 1, count + strings + 1), seed
+        )
+
+    def _make_slots(self) -> None:
+        """Enlarge the hash table if the strings so far would fill it."""
+        slots = self._table.slots
         if self._count >= len(slots) * _FULL:
             # Long steps save rehashing, until the empty slots are a lot of memory.
-            factor = 4 if len(slots) < 1 << 16 else 2
-            slots = _rehashed(slots, np.zeros(factor * len(slots), np.int64))
-        self._table = _HashTable(slots, data, starts, seed)
+            size = max(1 << int(self._count / _FULL).bit_length(), min(4 * len(slots), 1 << 17))
+            self._table = self._table._replace(slots=_rehashed(slots, np.zeros(size, np.int64)))
 
 
 def _numbers(texts: Texts, indices: Numbers | None) -> Numbers:

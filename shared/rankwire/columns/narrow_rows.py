@@ -27,7 +27,7 @@ class NarrowRows:
         self.kept = Kept(np.empty(0, np.uint64), np.empty(0, np.int64))
         self._blank = blank
         self._blank_words = as_words(blank)[0]
-        self._unused = np.arange(len(self._blank_words))
+        self._unused = list(range(len(self._blank_words)))
 
     def __len__(self) -> int:
         return self.count
@@ -48,15 +48,15 @@ class NarrowRows:
     def make_room(self, count: int, rows: Rows) -> None:
         """Prepare to hold `count` rows in all, among which may be these."""
         words, places = self.kept
-        used = differing_bits(as_words(rows), self._blank_words)[self._unused] != 0
-        if len(new := self._unused[used]):
+        bits = differing_bits(as_words(rows), self._blank_words).tolist()
+        if new := [place for place in self._unused if bits[place]]:
             wider = np.empty((self.count, len(places) + len(new)), np.uint64)
             wider[:, : len(places)] = words[: self.count * len(places)].reshape(
                 self.count, len(places)
             )
             wider[:, len(places) :] = self._blank_words[new]
             words, places = wider.reshape(-1), np.append(places, new)
-            self._unused = np.delete(np.arange(len(self._blank_words)), places)
+            self._unused = [place for place in self._unused if place not in new]
         self.kept = Kept(with_room(words, self.count * len(places), count * len(places)), places)
 
     def rewrite(self, name: str, numbers: Ints, values: Any) -> None:

@@ -101,15 +101,16 @@ class Games:
         strings = checks.Strings(self.ids.packed, self.teams.packed, self.stages.packed)
         numbers = as_words(self.rows).view(np.float64)
         faults = checks.row_faults(self.rows, numbers, horizons, strings)
-        games, repeated = self, np.empty(0, np.int32)
+        games, repeated = self, None
         if self.contests.size:
             games = replace(self, contests=self.contests.copy())
             repeated = checks.arrange_contests(
                 self.rows, self.contests, games.contests, strings.teams, faults
             )
-        reasons = {row: checks.REASONS[faults[row]] for row in np.flatnonzero(faults).tolist()}
-        for row in np.flatnonzero(repeated != ABSENT).tolist():
-            if row in reasons:
+        reasons = {}
+        for row in faults.nonzero()[0].tolist():
+            reasons[row] = checks.REASONS[faults[row]]
+            if repeated is not None and repeated[row] != ABSENT:
                 reasons[row] += f': "{self.teams[repeated[row]]}"'
         return games, reasons
 

@@ -70,6 +70,7 @@ class Ledger:
         self._moved = np.empty(0, np.bool_)
         self._moves: list[Moves] = []
         self._row = copy_rows(BLANK)
+        self._words = as_words(self._row)[0]
         # Events that lost to an earlier one. A delete that was forwarded, and so comes late, can
         # fall between the two, and then the runner-up is the game.
         self._runners_up: list[Rows] = []
@@ -97,7 +98,7 @@ class Ledger:
 
     @property
     def books(self) -> Books:
-        return Books(self.rows.kept, self.contests, self._moved, self._row, as_words(self._row)[0])
+        return Books(self.rows.kept, self.contests, self._moved, self._row, self._words)
 
     def games(self, which: Any = slice(None)) -> Games:
         """A copy of some games, by default all, with the ledger's strings."""

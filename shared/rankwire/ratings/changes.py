@@ -68,7 +68,7 @@ class Announcer:
             announced = self._announced[method.name].resize(len(history.teams))["figures"]
             gained = _compare(teams, now, hidden, announced, changed)
             self.count += gained if method is methods[0] else 0
-        places = np.flatnonzero(changed)
+        places = changed.nonzero()[0]
         found = Changes(
             history.teams.take(teams[places]), {n: f[places] for n, f in figures.items()}
         )

@@ -93,7 +93,9 @@ def decode(records: Sequence[bytes], arrivals: Arrivals, scanned: Scan | None = 
     games, reasons = games.checked(now=sent[record] * 1000)
 
     is_array = np.zeros(len(records), np.bool_)
-    is_array[record[index == 0]] = is_array[list(parsed.arrays)] = True
+    is_array[record] = index >= 0
+    for at in parsed.arrays:
+        is_array[at] = True
     decoded = Decoded({}, parsed.rejects, records, is_array, appended, positions, parsed.arrays)
     for league, rows in _by_league(leagues, league_of, without=list(reasons)):
         if reason := _league_fault(league):

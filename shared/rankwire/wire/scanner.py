@@ -129,8 +129,12 @@ def scan(records: Spans) -> Scan:
     left = _scan(np.frombuffer(records.data, np.uint8), records.starts, records.ends, room)
     counts = room.counts.tolist()
     ids, teams, stages, leagues = pools = [
-        Texts(text[: starts[used]].copy(), starts[: used + 1].copy())
-        for text, starts, used in zip(room.text, room.starts, counts, strict=False)
+        Texts(
+            room.text[pool, : room.starts[pool, used]].copy(), room.starts[pool, : used + 1].copy()
+        )
+        if used
+        else NO_TEXTS
+        for pool, used in enumerate(counts[:_GAMES])
     ]
     if not all(_is_utf8(each.data) for each in pools):
         return unscanned(records)
@@ -171,9 +175,10 @@ def unscanned(records: Sequence[bytes]) -> Scan:
 
 def _is_utf8(text: Bytes) -> bool:
     try:
-        return text.max(initial=0) < 128 or bool(str(text.data, "utf-8"))
+        str(text.data, "utf-8")
     except UnicodeDecodeError:
         return False
+    return True
 
 
 @kernel
