@@ -7,6 +7,10 @@ import numpy as np
 
 from rankwire.columns.arrays import Floats
 
+LOG_ODDS = 1.7
+"""A logistic curve is closest to a normal one that is this many times as wide."""
+FACES = 1 << 16
+"""A die is a random number of 16 bits."""
 _LEAST_CHANCE = 1e-15
 """Keeps the quantile of an impossible or a certain result finite."""
 _STANDARD = NormalDist()
@@ -23,5 +27,5 @@ def quantiles(chances: Floats) -> Floats:
 
 @cache
 def by_dice() -> Floats:
-    """Equally likely values, one for each 16-bit number. A look-up is quicker than a draw."""
-    return quantiles((np.arange(1 << 16) + 0.5) / (1 << 16))
+    """Equally likely values, one for each face of a die. A look-up is quicker than a draw."""
+    return quantiles((np.arange(FACES) + 0.5) / FACES)

@@ -25,8 +25,6 @@ _DRIFT = 0.1
 """How far a team's strength moves while the season is played."""
 _HALF_LIFE_DAYS = 365
 """A game this old counts as half of one."""
-_LOG_ODDS = 1.7
-"""A logistic curve is closest to a normal one that is this many times as wide."""
 _MOST_PLAYS = 200_000
 """Each team's games are counted among this many of the league's latest."""
 _RIVALS = 8
@@ -81,7 +79,7 @@ class Fixtures(NamedTuple):
 def remainder_of(
     season: Season, tallies: Rows, fixtures: Fixtures, forecaster: Forecaster
 ) -> Remainder:
-    errors = rating_errors(season, forecaster.history) / _LOG_ODDS
+    errors = rating_errors(season, forecaster.history) / normal.LOG_ODDS
     are_duels = fixtures.contests.sides == 2
     duels, races = (fixtures.take(np.flatnonzero(each)) for each in (are_duels, ~are_duels))
     scoring, merits = forecaster.scoring, season.merits(tallies)
@@ -108,7 +106,8 @@ def rating_errors(season: Season, history: History) -> Floats:
     """By team, the deviation of its rating's error over the rest of the season, in log odds."""
     places = np.arange(max(len(history) - _MOST_PLAYS, 0), len(history))
     times, to_come = history.plays["played_at"][places], season.view.plays[~season.is_played]
-    now = np.append(times[-1:], np.sort(to_come["played_at"])[:1]).max(initial=times.min(initial=0))
+    # Games are as old as they will be when play resumes.
+    now = max([*times[-1:], *np.sort(to_come["played_at"])[:1]], default=0)
     weights = np.exp2((times - now) / (_HALF_LIFE_DAYS * DAY))
     seats = history.first_seats(places + 1) - history.first_seats(places)
     games = np.bincount(history.lineups(places).teams, weights.repeat(seats), len(history.teams))
@@ -116,6 +115,7 @@ def rating_errors(season: Season, history: History) -> Floats:
 
 
 def _duels(season: Season, games: Fixtures, errors: Floats, forecaster: Forecaster) -> Rows:
+    """A DUEL row for each game."""
     duels, scoring = np.empty(len(games.neutral), DUEL), forecaster.scoring
     at_home = np.column_stack([~games.neutral, np.zeros(len(duels), np.bool_)]).ravel()
     sides = Lineups(games.contests.teams, at_home, games.contests.first_seats)
@@ -140,6 +140,7 @@ def _duels(season: Season, games: Fixtures, errors: Floats, forecaster: Forecast
 def _race_strengths(
     season: Season, races: Contests, errors: Floats, forecaster: Forecaster
 ) -> Floats:
+    """By side, its mean lead over some of its race's field, where a duel's draw has deviation 1."""
     sizes, count = races.sides.repeat(races.sides), len(races.places)
     firsts = races.first_sides[:-1].repeat(races.sides)
     rivals = firsts[:, None] + np.arange(_RIVALS) * sizes[:, None] // _RIVALS

@@ -30,6 +30,7 @@ _DRAWS_AT_ONCE = 1 << 18
 _LEAST_RUNS_AT_ONCE = 64
 
 Singles = NDArray[np.float32]
+Dice = NDArray[np.uint16]
 
 
 class Remainder(NamedTuple):
@@ -80,7 +81,7 @@ def play(remainder: Remainder, runs: int, seed: int) -> Outcomes:
         rules = (*remainder.points, remainder.step)
         _play_duels(remainder.duels, remainder.duel_sides, rules, values, for_duels, errors, merits)
         if remainder.races.size:
-            _play_races(remainder, values.take(for_races), errors, merits[0])
+            _play_races(remainder, for_races, errors, merits[0])
         merits[:2].round(DECIMALS, out=merits[:2])
         _count_places(merits, remainder.groups, places)
         points[:, start : start + size] = merits[0, :shown]
@@ -89,12 +90,16 @@ def play(remainder: Remainder, runs: int, seed: int) -> Outcomes:
     return Outcomes(points.mean(axis=1), low.copy(), high.copy(), places / runs)
 
 
-def _play_races(remainder: Remainder, luck: Singles, errors: Singles, points: Floats) -> None:
-    """The best performance wins. Two sides' luck together has the deviation of one duel's."""
+def _play_races(remainder: Remainder, dice: Dice, errors: Singles, points: Floats) -> None:
+    """The best performance wins.
+
+    As in skill's model, luck is a Gumbel draw with its long tail downward: a favourite may crash
+    out, but an outsider seldom wins. The gap between two sides' luck is close to a duel's draw.
+    """
     races, (win, _, loss) = remainder.races, remainder.points
     side_errors = np.add.reduceat(errors[races.teams], races.first_seats[:-1])
     performances = remainder.race_strengths[:, None] + side_errors / races.players[:, None]
-    performances += luck * 0.5**0.5
+    performances += np.log(-np.log((dice + 0.5) / normal.FACES)) / normal.LOG_ODDS
     best = np.maximum.reduceat(performances, races.first_sides[:-1]).repeat(races.sides, axis=0)
     earned = np.where(performances == best, win, loss)
     np.add.at(points, races.teams, earned.repeat(races.players, axis=0))
@@ -106,7 +111,7 @@ def _play_duels(
     sides: Contests,
     rules: tuple[float, float, float, float],
     values: Singles,
-    dice: NDArray[np.uint16],
+    dice: Dice,
     errors: Singles,
     merits: Floats,
 ) -> None:
