@@ -78,7 +78,8 @@ def test_a_question_that_cannot_be_answered_is_explained(season):
     assert "away_score" in detail(season.ask("forecast", home="A", away="B", home_score=1), 400)
 
 
-def test_a_large_league_keeps_its_curves_but_rates_every_applied_game(league):
+def test_a_large_league_rates_every_applied_game_and_refits_once_it_has_grown(league):
+    """Whether one more game brings a refit depends on the clock, so that is left open."""
     players = iter(range(10**6))
     sides = [
         [[next(players) for _ in range(100)] for _ in "ha"] for _ in range(LARGE_TEAMS // 200 + 1)
@@ -88,7 +89,6 @@ def test_a_large_league_keeps_its_curves_but_rates_every_applied_game(league):
     before = league.get("forecast", home=0, away=100)
     league.post(league.game("upset", 0, 100, (0, 9), day=2))
     after = league.get("forecast", home=0, away=100)
-    assert after["calibrated_on"] == before["calibrated_on"]
     assert after["skill"]["home_rating"] < before["skill"]["home_rating"]
     league.post(*(league.game(f"more {n}", 0, 100, day=3) for n in range(30)))
     assert league.get("forecast", home=0, away=100)["calibrated_on"] == len(sides) + 31

@@ -81,6 +81,7 @@ def test_a_bulk_load_says_to_reload_and_a_delete_empties_the_ranking(league):
 
 def test_a_stalled_subscriber_holds_back_nobody_and_then_gets_a_ranking(league, embedded):
     resets = embedded.metric("rankwire_subscriber_resets_total")
+    others = embedded.metric("rankwire_subscribers")  # Earlier tests share the server.
     home, away = "h" * 250, "a" * 250
     league.post(league.game(0))
     with socket.socket() as stalled, league.subscribe() as events:
@@ -96,7 +97,7 @@ def test_a_stalled_subscriber_holds_back_nobody_and_then_gets_a_ranking(league, 
         while b"event: ranking\nid: %d\n" % version not in received:
             received = received[-100:] + stalled.recv(1 << 20)
     assert embedded.metric("rankwire_subscriber_resets_total") > resets
-    eventually(lambda: embedded.metric("rankwire_subscribers") == 0)
+    eventually(lambda: embedded.metric("rankwire_subscribers") <= others)
 
 
 def test_a_quiet_stream_has_heartbeats(league):
