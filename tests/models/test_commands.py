@@ -158,6 +158,14 @@ def test_the_table_of_a_simulation_sums_the_top_and_the_bottom_places(games):
     assert line[-2:] == [f"{sum(middle['places'][:10]):.1%}", f"{sum(middle['places'][-9:]):.1%}"]
 
 
+def test_tables_leave_out_what_says_nothing(tmp_path):
+    (path := tmp_path / "undated.csv").write_text("winner,loser\nA,B\n")
+    listed, odds = run("games", path), run("simulate", path, "--round-robin", 2)
+    assert "1 game\n" in listed
+    assert "1970" not in listed
+    assert odds.splitlines()[1].split()[-1] == "First"
+
+
 def test_a_kaggle_bracket_has_the_pairs_of_a_submission_and_plays_its_play_ins(tmp_path):
     write_competition(tmp_path, "M", 1101)
     pairs = dict(pl.read_csv(run("kaggle", tmp_path, "--season", 2018).encode()).iter_rows())

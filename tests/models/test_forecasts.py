@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import rankwire
 from rankwire.columns.times import DAY
 from rankwire.errors import RankwireError
-from rankwire.forecasts import tuning
+from rankwire.forecasts import calibration, tuning
 from rankwire.forecasts.backtest import backtest
 from rankwire.forecasts.forecaster import Forecaster, recent_log_loss
 from rankwire.forecasts.form import Form
@@ -106,6 +106,22 @@ def test_calibration_recovers_the_true_chances():
         )
         assert blend["spread"][part].mean() == pytest.approx(later["margin"][part].mean(), abs=1)
     assert blend["draw"].mean() == pytest.approx((later["outcome"] == 0.5).mean(), abs=0.01)
+
+
+def test_a_method_that_adds_nothing_costs_a_small_leagues_blend_little(monkeypatch):
+    """Elo knows nothing that skill does not. Games are scored from the hundredth on."""
+    ladders = [
+        league_of(**simulated(300, seed=n), settings={"methods": ["skill", "elo"]})
+        for n in range(8)
+    ]
+
+    def excess():
+        found = (backtest(each, Selection(start=20 * DAY)).document()["models"] for each in ladders)
+        return np.mean([each["blend"]["log_loss"] - each["skill"]["log_loss"] for each in found])
+
+    averaged = excess()
+    monkeypatch.setattr(calibration, "_PLENTY", 0)
+    assert averaged < min(excess() - 0.002, 0.001)
 
 
 def test_a_season_that_has_not_begun_uses_regressed_ratings():
@@ -238,6 +254,13 @@ def test_form_is_a_fading_sum_of_each_players_earlier_games():
     assert form.sides(league.history.lineups(slice(40, 41)), 40) == pytest.approx(
         form.before_each[80:82]
     )
+
+
+def test_a_forecaster_has_seen_most_of_a_league_until_that_has_grown_by_a_tenth():
+    ratings = rankwire.rate([("A", "B")] * 20)
+    forecaster = Forecaster(ratings._league)
+    assert forecaster.has_seen_most_of(ratings.add([("B", "A")])._league)
+    assert not forecaster.has_seen_most_of(ratings.add([("B", "A")])._league)
 
 
 def test_a_forecaster_is_current_until_a_play_changes():

@@ -102,6 +102,13 @@ def test_the_true_chances_are_recovered_for_goals_and_for_points(lead, played):
     assert found.spread == pytest.approx(5 * lead + points * (1 - played))
 
 
+def test_one_game_of_few_goals_does_not_make_every_lead_safe():
+    ratings = rankwire.rate([("A", "B", 1, 0)])
+    assert (
+        ratings.forecast("A", "B", home_score=1, away_score=0, fraction_played=0.1).home_win < 0.8
+    )
+
+
 def test_a_later_game_changes_no_earlier_live_chance():
     games = [(f"2024-01-{day:02}", "A", "B", day % 3, day % 2) for day in range(1, 29)]
     asked = {"before": "2024-01-20", "home_score": 1, "away_score": 0, "fraction_played": 0.5}

@@ -251,6 +251,21 @@ def test_line_ups_and_races_keep_their_odds():
         ratings.simulate(round_robin=1)
 
 
+def test_a_races_winner_is_the_last_one_left_when_places_are_drawn_from_the_bottom(monkeypatch):
+    """That is Plackett-Luce, with each side last in proportion to its weakness."""
+    monkeypatch.setattr(remainder, "rating_errors", lambda *_: np.zeros(4))
+    past = [race(n, zip("ABCD", (1, 2, 3, 4), strict=True)) for n in range(8)]
+    ratings = league([*past, race(9, [(team, None) for team in "ABCD"], status="scheduled")])
+    weakness = {team: 10 ** (-elo / 400) for team, elo in ratings.ratings().items()}
+    expected = Counter()
+    for order in itertools.permutations(weakness):
+        shares = [weakness[team] for team in order]
+        expected[order[0]] += np.prod(shares / np.cumsum(shares))
+    for row in ratings.simulate(50_000)["teams"]:
+        wins = (row["expected_points"] - row["points"]) / 3
+        assert wins == pytest.approx(expected[row["team"]], abs=0.015)
+
+
 def test_one_seed_gives_one_answer_in_any_order_of_arrival():
     first = league(season(6)).simulate(300, seed=5)
     assert league(season(6)[::-1]).simulate(300, seed=5) == first
@@ -371,6 +386,9 @@ def test_a_bracket_matches_enumeration(draw):
         (["A", "Bb"], "Unknown team"),
         ([None, "Bye"], "only byes"),
         (None, "needs a draw"),
+        (2024, "season=YEAR"),
+        ({"A", "B"}, "in order"),
+        ([[], "A"], "1 to 100 players"),
     ],
 )
 def test_a_bad_draw_is_explained(draw, message):
@@ -382,11 +400,10 @@ def test_each_listed_game_has_the_forecast_and_the_ratings_from_before_it():
     ratings = league(season(9), methods=["elo", "skill"])
     games = ratings.games()["games"]
     assert [each["result"] for each in games[:3]] == ["home", "draw", "away"]
-    for each in games[5], games[10]:
+    for each in games[2], games[5], games[10]:
         sides, day = (each["home"]["team"], each["away"]["team"]), each["played_at"]
         before = ratings.forecast(*sides, before=day)
-        expected = each["forecast"]["home_win"] + each["forecast"]["draw"] / 2
-        assert expected == pytest.approx(before.home_win + before.draw / 2)
+        assert each["forecast"] == pytest.approx({n: getattr(before, n) for n in each["forecast"]})
         changes = {(c["team"], c["method"]): c["before"] for c in each["ratings"]}
         assert changes[sides[0], "skill"] == ratings.ratings("skill", day)[sides[0]]
     picks = ratings.set_team("A", name="Ana").games(statuses="scheduled", teams=["Ana", "B"])
@@ -395,6 +412,23 @@ def test_each_listed_game_has_the_forecast_and_the_ratings_from_before_it():
         ratings.games(start="2024-01-06", before="2024-01-07")["games"][0]["forecast"]
         == games[5]["forecast"]
     )
+
+
+def test_times_seasons_and_lists_are_taken_as_a_frame_gives_them_or_refused_by_name():
+    ratings = league([each | {"season": 2024} for each in season(9)])
+    plain = ratings.standings(2024, before="2024-01-05")
+    for year in (np.int64(2024), 2024.0):
+        assert ratings.standings(year, stages=None, before=np.datetime64("2024-01-05")) == plain
+    assert ratings.forecast(iter("AB"), np.array(["C"])) == ratings.forecast(["A", "B"], "C")
+    for options, message in [
+        ({"season": "2024"}, "season is '2024'"),
+        ({"season": 2024.5}, "whole number"),
+        ({"season": 10**30}, "whole number"),
+        ({"before": 2024}, "not a time"),
+        ({"newcomers": "no"}, "newcomers is 'no'"),
+    ]:
+        with pytest.raises(RankwireError, match=message):
+            ratings.forecast("A", "B", **options)
 
 
 def test_a_forfeit_with_no_winner_is_listed_and_earns_no_points():

@@ -38,7 +38,7 @@ def backtest(
     from rankwire_services.cli.output import print_csv, print_json
     from rankwire_services.cli.progress import progress
 
-    chosen = Selection.of(start, before, stages or (), freeze)
+    chosen = Selection.of(start, before, stages, freeze)
     league = inputs.load()
     with progress("Walking forward"):
         result = backtests.backtest(league, chosen)

@@ -29,12 +29,12 @@ def bracket(
 
     Without --draw, PATH is a Kaggle folder and, unless settings are given, the preset is ncaa.
     """
-    from rankwire.columns.times import parse_time
+    from rankwire.forecasts.arguments import time_of
     from rankwire.library.knockouts import knockout
 
     if not draw and not inputs.settings:
         inputs.preset = inputs.preset or "ncaa"
-    time = None if before is None else parse_time(before)
+    time = time_of(before)
     folders = dict.fromkeys(map(Path, inputs.paths), inputs.read_options().division)
     document = knockout(inputs.load(), draw, folders, season, time)
     teams = document["teams"]

@@ -15,7 +15,15 @@ from rankwire_services.cli.options import (
     StagesOption,
     TeamsOption,
 )
-from rankwire_services.cli.output import Share, print_csv, print_json, print_table, table, tell
+from rankwire_services.cli.output import (
+    Share,
+    print_csv,
+    print_json,
+    print_table,
+    some_of,
+    table,
+    tell,
+)
 
 if TYPE_CHECKING:
     from rankwire.answers.shapes import Game, Side
@@ -23,6 +31,8 @@ if TYPE_CHECKING:
 _ODDS = ("home_win", "draw", "away_win", "spread")
 _SIDE = ("name", "score", "elo_before", "elo_after")
 _SHOWN_SIDES = 3
+_UNDATED = "1970-01-01T00:00:00Z"
+"""The time of every game in a file that has no dates."""
 
 
 @reads_files
@@ -52,19 +62,17 @@ def games(
     import numpy as np
 
     from rankwire.answers.listing import Filter, find_games, list_games
-    from rankwire.columns.times import parse_time
+    from rankwire.forecasts.arguments import time_of
     from rankwire.forecasts.forecaster import Forecaster
     from rankwire.forecasts.season import Scope
     from rankwire.league.fields import FINAL
 
     if method and not plot:
         raise RankwireError("--method goes with --plot. The list has each sequential method.")
-    scope, first = (
-        Scope.of(season, stages or (), before),
-        None if start is None else parse_time(start),
-    )
+    scope = Scope.of(season, stages, before)
+    wanted = Filter(scope, time_of(start), chosen or (), statuses or ())
     league = inputs.load()
-    found = shown = find_games(league, Filter(scope, first, chosen or (), statuses or ()))
+    found = shown = find_games(league, wanted)
     if form == Format.table:
         is_open = league.ledger.rows["status"][found] < FINAL
         shown = found[np.union1d(np.flatnonzero(~is_open)[-top:], np.flatnonzero(is_open)[:top])]
@@ -74,8 +82,8 @@ def games(
     elif form == Format.csv:
         print_csv([row for game in listed for row in _csv_rows(game)])
     elif listed:
-        count = f"{len(shown):,}" + f" of {len(found):,}" * (len(shown) < len(found))
-        print_table(table(list(map(_table_row, listed)), f"{league.id}: {count} games", 1))
+        title = f"{league.id}: {some_of(len(shown), len(found), 'game')}"
+        print_table(table(list(map(_table_row, listed)), title, 1))
     else:
         tell("No game is selected.")
     if plot:
@@ -107,7 +115,7 @@ def _csv_rows(game: "Game") -> list[dict[str, Any]]:
 
 def _table_row(game: "Game") -> dict[str, Any]:
     home, away, odds = game.home, game.away, game.live or game.forecast
-    row: dict[str, Any] = {"Date": (game.played_at or "")[:10]}
+    row: dict[str, Any] = {"Date": (game.played_at or "").removeprefix(_UNDATED)[:10]}
     if home and away:
         has_score = home.score is not None and away.score is not None
         score = f"{home.score:g}–{away.score:g}" if has_score else game.result

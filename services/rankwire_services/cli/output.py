@@ -36,6 +36,12 @@ class Share(float):
         return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
 
 
+def some_of(shown: int, total: int, noun: str) -> str:
+    """As in "1 game", "20 teams" or "25 of 380 games"."""
+    whole = f"{total:,} {noun}{'' if total == 1 else 's'}"
+    return whole if shown == total else f"{shown:,} of {whole}"
+
+
 def printable(text: str) -> str:
     return text.translate(_CONTROLS)
 
@@ -137,9 +143,8 @@ def ranking_table(document: Mapping[str, Any]) -> "Table":
         if any(entry.get(name, usual) != usual for entry in entries):
             for row, entry in zip(rows, entries, strict=True):
                 row[name.title()] = entry[name]
-    total = document["total"]
-    shown = f"{total:,}" if len(rows) == total else f"{len(rows):,} of {total:,}"
-    return table(rows, f"{document['league']}: {document['method'].title()}, {shown} teams")
+    shown = some_of(len(rows), document["total"], "team")
+    return table(rows, f"{document['league']}: {document['method'].title()}, {shown}")
 
 
 def print_ranking(document: Mapping[str, Any], form: Format) -> None:

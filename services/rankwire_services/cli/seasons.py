@@ -21,6 +21,7 @@ from rankwire_services.cli.output import (
     print_csv,
     print_json,
     print_table,
+    some_of,
     table,
     tell,
 )
@@ -47,7 +48,7 @@ def standings(
         headings |= {"L": "losses", "For": "scored", "Against": "conceded", "Points": "points"}
         return [{head: _plain(row[name]) for head, name in headings.items()} for row in group[:top]]
 
-    scope = Scope.of(season, stages or (), before)
+    scope = Scope.of(season, stages, before)
     document = _told(tables.standings(inputs.load(), scope))
     if form == Format.json:
         print_json(document)
@@ -94,9 +95,13 @@ def simulate(
             "Expected": team["expected_points"],
             "80% from": _plain(team["points_low"]),
             "to": _plain(team["points_high"]),
-        } | {head: Share(sum(span)) for head, span in spans.items() if span and has_odds}
+        } | {
+            head: Share(sum(span))
+            for head, span in spans.items()
+            if has_odds and 0 < len(span) < len(places)  # Every team is among all the places.
+        }
 
-    scope, league = Scope.of(season, stages or (), before), inputs.load()
+    scope, league = Scope.of(season, stages, before), inputs.load()
     found = simulator(league, scope, Sampling(runs, seed, round_robin), partial(Forecaster, league))
     document = _told(found.run())
     # Without its fixtures, a season that is under way would show its leader at 100%.
@@ -107,7 +112,8 @@ def simulate(
         print_csv(numbered(document["teams"], "places", "place"), Prospect.__struct_fields__[:-1])
     else:
         count = document["open_games"]
-        played = f", {count:,} games played {runs:,} times" if count else ", with no open games"
+        played = f", {some_of(count, count, 'game')} played {runs:,} times"
+        played = played if count else ", with no open games"
         _print_groups(document, document["teams"], lambda group: list(map(row, group)), played)
     if plot:
         from rankwire.forecasts.plots import plot_places
@@ -133,7 +139,7 @@ def _print_groups(
     title = document["league"] + ("" if document["season"] is None else f" {document['season']}")
     for number, (group, members) in enumerate(groupby(teams, lambda team: team["group"])):
         shown = rows(listed := list(members))
-        count = f"{len(shown):,} of " * (len(shown) < len(listed)) + f"{len(listed):,} teams"
+        count = some_of(len(shown), len(listed), "team")
         print(end="\n" * bool(number), flush=True)
         print_table(table(shown, f"{title}{f', {group}' if group else ''}: {count}{remark}", 1))
     if not teams:

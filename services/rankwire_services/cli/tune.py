@@ -67,7 +67,7 @@ def tune(
     """Search for the settings with the least log loss, or sweep one setting."""
     from rankwire.forecasts.selection import Selection
 
-    selection = Selection.of(start, before, stages or (), freeze)
+    selection = Selection.of(start, before, stages, freeze)
     if sweep:
         setting, values = parse_sweep(sweep)
         settings = _sweep(inputs.load(), selection, setting, values, metric, plot, form)

@@ -117,10 +117,8 @@ async def get_simulation(
     ] = None,
 ) -> Response[Simulation]:
     """Each team's final points and chance of each place, from playing the season's open games."""
-    scope, sampling = (
-        Scope(season, tuple(stage or ()), time_of(before)),
-        Sampling(runs, seed, round_robin),
-    )
+    scope = Scope(season, tuple(stage or ()), time_of(before))
+    sampling = Sampling(runs, seed, round_robin)
 
     def prepare() -> tuple[Simulator, dict[str, Any]]:
         # A large league's shared forecaster may be old, and one seed must give one answer.

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from rankwire.errors import NotFoundError, RankwireError
+from rankwire.columns.names import ABSENT
+from rankwire.errors import RankwireError
+from rankwire.forecasts.arguments import listed
 from rankwire.forecasts.bracket import round_chances
-from rankwire.forecasts.forecaster import Forecaster
-from rankwire.limits import MAX_PLAYERS
+from rankwire.forecasts.forecaster import Forecaster, check_side
 from rankwire.ratings.league import League
 
 MAX_LINES = 1024
@@ -52,16 +53,11 @@ def bracket(
 def _players(league: League, line: Any) -> list[int]:
     if line is None or str(line).strip().casefold() == _BYE:
         return []
-    if isinstance(line, list | tuple | set | frozenset):
-        if not 0 < len(line) <= MAX_PLAYERS:
-            raise RankwireError(f"A side has 1 to {MAX_PLAYERS} players.")
-        return list(map(league.team, line))
-    try:
-        return [league.team(line)]
-    except NotFoundError:
-        if _PARTNERS not in str(line):
-            raise
-        return _players(league, line.split(_PARTNERS))
+    if isinstance(line, str) and league.find(line) == ABSENT:  # One team may be "Brighton & Hove".
+        line = line.split(_PARTNERS)
+    players = listed(line)
+    check_side(players)
+    return list(map(league.team, players))
 
 
 def _named(league: League, players: list[int]) -> dict[str, Any]:

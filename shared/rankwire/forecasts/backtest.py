@@ -107,10 +107,8 @@ class Scorer:
         models = [model for model in models if model.name == BLEND or not only_blend]
         methods = {method.name: method for model in models for method in model.methods}
         scored = self.score(models, {name: self.foresee(each) for name, each in methods.items()})
-        plays, seasons = (
-            self.history.plays.take(self.places),
-            self.history.running_seasons(self.places),
-        )
+        plays = self.history.plays.take(self.places)
+        seasons = self.history.running_seasons(self.places)
         if seasons[0] == NO_SEASON:
             seasons = plays["played_at"].astype("M8[us]").astype("M8[Y]").astype(int) + 1970
         return Backtest(plays, seasons, scored)
@@ -143,10 +141,8 @@ class Scorer:
         ends = np.searchsorted(self._sample.game, fitted_at - self._first).tolist()
         curves = [[Calibration(model, past[:end]) for end in ends] for model in models]
 
-        odds, scores = (
-            np.empty((len(models), count), ODDS),
-            np.zeros((len(models), len(SCORES), count)),
-        )
+        odds = np.empty((len(models), count), ODDS)
+        scores = np.zeros((len(models), len(SCORES), count))
         outcomes, has_draws = np.empty(count), False
         for pairs in self._kept or self._new_pairs():
             signals = signals_of(pairs, methods, frozen)
@@ -194,10 +190,8 @@ class Scorer:
 
 
 def _odds(signals: Rows, curve_of: Ints, curves: Sequence[Calibration]) -> Rows:
-    odds, starts = (
-        np.empty(len(signals), ODDS),
-        np.flatnonzero(np.diff(curve_of, prepend=-1)).tolist(),
-    )
+    odds = np.empty(len(signals), ODDS)
+    starts = np.flatnonzero(np.diff(curve_of, prepend=-1)).tolist()
     for start, end in zip(starts, [*starts[1:], None], strict=True):
         odds[start:end] = curves[curve_of[start]].odds(signals[start:end])
     return odds

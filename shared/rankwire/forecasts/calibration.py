@@ -76,7 +76,9 @@ class _Evidence:
             self._features[used], self._softened, self._counts, priors[used], self._firmness[used]
         )
         log_odds = np.einsum("i,ij", weights, self._features)
-        return weights * _logistic_regression(log_odds[None], self._outcomes, self._counts, one, one)
+        return weights * _logistic_regression(
+            log_odds[None], self._outcomes, self._counts, one, one
+        )
 
     def loss(self, weights: Floats, fitted: Bools) -> float:
         """The negative log likelihood, plus what the `fitted` weights took off it by chance."""
@@ -141,12 +143,12 @@ class Calibration:
         curves = [(self._weights, every)]
         for method in self._sequential:
             curves.append((priors * (owners == method.name), ~every))
-        for method in self._fitted:
-            used = (owners == method.name) | (owners == _HOSTED)
+        for fitted in self._fitted:
+            used = (owners == fitted.name) | (owners == _HOSTED)
             curves.append((evidence.fit(priors, used), used))
         losses = np.array([evidence.loss(*each) for each in curves])
         shares = np.exp((losses.min() - losses) / _EVIDENCE)
-        return np.average([weights for weights, _ in curves], axis=0, weights=shares)  # type: ignore[no-any-return]
+        return np.average([weights for weights, _ in curves], axis=0, weights=shares)
 
     def _features(self, signals: Rows) -> Iterator[_Feature]:
         for method in self._fitted:
@@ -184,7 +186,9 @@ def refits(places: Ints, pace: int = 1) -> Iterator[tuple[int, int]]:
     """
     place = done = 0
     while done < len(places):
-        end = place + pace * max(min(place // 10, 1000), place // 200, 5)
+        # In a new league each game tells much, such as that draws occur at all.
+        step = 1 if place < 20 else max(min(place // 10, 1000), place // 200, 5)
+        end = place + pace * step
         if (due := int(np.searchsorted(places, end))) > done:
             yield place, due - done
         place, done = end, due

@@ -52,7 +52,7 @@ class _Blend(Struct, frozen=True):
     """The margin that the home side is expected to win by."""
     elo: MethodForecast
     calibrated_on: int
-    """How many games."""
+    """How many games the curves were fitted on."""
 
 
 if TYPE_CHECKING:
@@ -103,16 +103,15 @@ class Forecaster:
             self._form = Form(self.history, first, method, strengths[method.name])
             strengths[FORM] = self._form.before_each
         pairs = sample_from(self.history, first)
-        self.signals = signals_of(pairs, self._methods, strengths)
-        """Those that the curves were fitted on."""
-        self.calibrations = {model.name: Calibration(model, self.signals) for model in models}
+        signals = signals_of(pairs, self._methods, strengths)
+        self.calibrations = {model.name: Calibration(model, signals) for model in models}
         self._games = len(np.unique(pairs.game[-HISTORY:]))
         duels = np.flatnonzero(pairs.share == 1)[-SAMPLE:]
-        self._duels = self.history.plays["game"][first + pairs.game[duels]], self.signals[duels]
+        self._duels = self.history.plays["game"][first + pairs.game[duels]], signals[duels]
         """The latest games of two sides, and their signals."""
         self._edition, self._played = moment.edition, len(self.history)
         self._fits: dict[tuple[str, bool], Outlook] = {}
-        self._outlooks(None)
+        self._outlooks(None)  # Solve now, so that the fits are of the same games as the curves.
 
     @property
     def history(self) -> History:
@@ -216,9 +215,14 @@ class Forecaster:
         )
 
 
-def _check_lineups(home: Sequence[int], away: Sequence[int]) -> None:
-    if not 0 < min(len(home), len(away)) <= max(len(home), len(away)) <= MAX_PLAYERS:
+def check_side(players: Sequence[object]) -> None:
+    if not 0 < len(players) <= MAX_PLAYERS:
         raise RankwireError(f"A side has 1 to {MAX_PLAYERS} players.")
+
+
+def _check_lineups(home: Sequence[int], away: Sequence[int]) -> None:
+    check_side(home)
+    check_side(away)
     known = [team for team in (*home, *away) if team != NEWCOMER]
     if len(set(known)) < len(known):
         raise RankwireError(

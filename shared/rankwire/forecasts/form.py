@@ -26,10 +26,8 @@ class Form:
         """`sides` is the method's `before_each`."""
         places = np.arange(first, len(history))
         places = places[history.first_sides(places + 1) - history.first_sides(places) == 2]
-        homes, lineups = (
-            history.first_sides(places) - history.first_sides(first),
-            history.lineups(places),
-        )
+        homes = history.first_sides(places) - history.first_sides(first)
+        lineups = history.lineups(places)
         leads, _ = method.compare(sides[homes], sides[homes + 1])
         for_home = np.column_stack([history.plays["margin"][places], leads])
         seat_sides = np.arange(2 * len(places)).repeat(lineups.players)

@@ -95,6 +95,8 @@ class Scoring:
         margins, total = sign * (scores[:, 0] - scores[:, 1]), float(scores.sum(axis=1).mean())
         squares = float(((margins - odds["spread"]) ** 2).sum())
         are_counts = bool((scores % 1 == 0).all())
+        if are_counts:  # A first game of 1-0 must not make every lead look safe.
+            total += max(_USUAL_GOALS - total, 0) * _PRIOR_GAMES / (len(scores) + _PRIOR_GAMES)
         # The first guess is a count's variance. Times and distances have no such rule.
         guess = total if are_counts or not squares else squares / len(scores)
         variance = (squares + _PRIOR_GAMES * guess) / (len(scores) + _PRIOR_GAMES)
@@ -106,7 +108,7 @@ class Scoring:
                 goals = total / float(2 * np.cosh(_supremacy(odds["expected"], goals)).mean())
         found = cls(total, variance**0.5, step, goals, sign=sign)
 
-        some = odds["expected"][:: len(odds) // 100 + 1]
+        some = odds["expected"][:: len(odds) // 100 + 1]  # Enough to tell how many end level.
         level = found._chances(some, UnderWay(*np.zeros((3, len(some)))))[1].mean() * len(odds)
         drawn = int((outcomes == 0.5).sum())
         # A sport either lets draws stand or breaks nearly all of them.
@@ -142,7 +144,8 @@ class Scoring:
             rates = (self.goals * left * np.exp(sign * supremacy) for sign in (1, -1))
             return _poisson_chances(leads, *rates)
         # With no scores to go by, the game's own so far tell how much scoring is to come.
-        pace = (games.home_score + games.away_score + _USUAL_GOALS / 2) / (1.5 - left)
+        # The first guess counts as half a game.
+        pace = (games.home_score + games.away_score + _USUAL_GOALS / 2) / (1 - left + 0.5)
         deviation = self.deviation or np.sqrt(pace)
         mean = leads + left * deviation * normal.quantiles(expected)
         ahead, behind = (

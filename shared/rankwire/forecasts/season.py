@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,8 @@ from rankwire.columns.names import ABSENT
 from rankwire.columns.texts import SORT_KEY, Texts
 from rankwire.columns.times import DAY
 from rankwire.errors import NotFoundError
-from rankwire.forecasts.selection import Selection, stage_numbers
+from rankwire.forecasts.arguments import Time, listed, season_of, time_of
+from rankwire.forecasts.selection import stage_numbers
 from rankwire.league.contests import Contests
 from rankwire.league.fields import FINAL, NO_SEASON, VOID
 from rankwire.league.plays import PLAY, rated_plays, scratch_for
@@ -38,10 +38,9 @@ class Scope(NamedTuple):
     before: int | None = None
 
     @classmethod
-    def of(cls, season: int | None, stages: Sequence[str], before: str | date | None) -> "Scope":
+    def of(cls, season: int | None, stages: Sequence[str] | None, before: Time) -> "Scope":
         """From what people write."""
-        selection = Selection.of(None, before, stages, False)
-        return cls(season, tuple(selection.stages), selection.before)
+        return cls(season_of(season), tuple(map(str, listed(stages))), time_of(before))
 
 
 @dataclass(frozen=True)
@@ -51,12 +50,12 @@ class Season:
     league: League
     season: int | None
     seasons: list[int]
-    """All that could have been asked for."""
+    """Every season that has a game."""
     stages: list[str]
-    """The same, within this season."""
+    """Every stage that has a game in this season."""
     view: GameView
     contests: Contests
-    """The view's, with this season's numbers for the teams."""
+    """The view's sides, with this season's numbers for the teams."""
     is_played: Bools
     teams: Numbers
     """Each team's number in the league. Hidden ones come last."""
@@ -180,6 +179,7 @@ def check_season(season: int, seasons: Sequence[int]) -> None:
 
 
 def _default(seasons: Ints, is_played: Bools, looking_ahead: bool) -> int:
+    """The season that `Season.of` takes if none is named. The arrays are by game."""
     latest = int(seasons[is_played].max(initial=NO_SEASON))
     to_come = seasons[~is_played & (seasons >= latest)]
     return int(to_come.min()) if len(to_come) and (looking_ahead or not is_played.any()) else latest

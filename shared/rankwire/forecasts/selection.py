@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from rankwire.columns.arrays import Ints
-from rankwire.columns.times import parse_time
 from rankwire.errors import RankwireError, unknown
+from rankwire.forecasts.arguments import Time, listed, time_of
 from rankwire.league.fields import NO_SEASON
 from rankwire.ratings.league import League
 
@@ -27,16 +26,9 @@ class Selection:
     """Forecast each season's stage from the ratings at its start, or at that of its play-in."""
 
     @classmethod
-    def of(
-        cls,
-        start: str | date | None,
-        before: str | date | None,
-        stages: Sequence[str],
-        freeze: bool,
-    ) -> Self:
-        """From times as people write them."""
-        first, end = (None if time is None else parse_time(time) for time in (start, before))
-        return cls(first, end, [stages] if isinstance(stages, str) else stages, freeze)
+    def of(cls, start: Time, before: Time, stages: Sequence[str] | None, freeze: bool) -> Self:
+        """From what people write."""
+        return cls(time_of(start), time_of(before), list(map(str, listed(stages))), freeze)
 
 
 EVERY_GAME = Selection()

@@ -61,10 +61,8 @@ def pairs_of(history: History, places: Ints, first: int, most: int) -> Iterator[
             finishes, scores = history.contests.places, history.contests.scores
             by_place = np.sign(finishes[rival[many]] - finishes[side[many]])
             by_score = scores[side[many]] - scores[rival[many]]
-            outcome[many], margin[many] = (
-                (1 + by_place) / 2,
-                np.where(np.isnan(by_score), by_place, by_score),
-            )
+            outcome[many] = (1 + by_place) / 2
+            margin[many] = np.where(np.isnan(by_score), by_place, by_score)
         yield Pairs(
             game,
             1 / counts[game],

@@ -55,8 +55,8 @@ def tune(
 
     The search does not see the last `hold_out` of the selected games.
     """
-    if not 0 <= hold_out < 1:
-        raise RankwireError(f"The share to hold out is {hold_out}; it must be from 0 to below 1.")
+    if not isinstance(hold_out, int | float) or not 0 <= hold_out < 1:
+        raise RankwireError(f"The share to hold out is {hold_out!r}; it must be from 0 to below 1.")
     games, given = select(league, selection), league.settings
     split = len(games.places) - int(len(games.places) * hold_out)
     if split < LEAST_GAMES:

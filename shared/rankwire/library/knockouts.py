@@ -1,7 +1,7 @@
 """A bracket from whichever draw a user has: a list, a file or a Kaggle folder."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,11 @@ def knockout(
 ) -> dict[str, Any]:
     """`paths` are those that the league was read from, each with its division if one was chosen."""
     if draw is not None:
+        if isinstance(draw, Set) or not isinstance(draw, Iterable | os.PathLike):
+            raise RankwireError(
+                f"draw is {draw!r:.80}; it must be a list of entrants in order, or a file. "
+                "For a Kaggle folder, give season=YEAR."
+            )
         lines = read_draw(Path(draw)) if isinstance(draw, str | os.PathLike) else list(draw)
         return bracket(league, lines, Forecaster(league, before), season)
     folders = [path for path in paths if os.path.isdir(path) and divisions(path)]  # noqa: PTH112

@@ -4,7 +4,6 @@ import os
 import time
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,9 +17,9 @@ from rankwire.answers.matchups import find_lineups
 from rankwire.answers.simulation import Sampling, simulator
 from rankwire.answers.standings import standings
 from rankwire.columns.names import ABSENT
-from rankwire.columns.times import parse_time
 from rankwire.errors import RankwireError, unknown
 from rankwire.forecasts import tuning
+from rankwire.forecasts.arguments import Time, listed, season_of, time_of
 from rankwire.forecasts.backtest import backtest
 from rankwire.forecasts.forecaster import Forecast, Forecaster
 from rankwire.forecasts.live import UnderWay
@@ -35,12 +34,10 @@ from rankwire.ratings.league import League
 from rankwire.ratings.queries import TeamHistory, game_number
 from rankwire.ratings.ranking import Ranking, rank, unsorted
 from rankwire.readers import ReadOptions
-from rankwire.readers.tables.cells import LINEUPS
 from rankwire.settings import Settings, flatten, resolve
 from rankwire.wire.decoding import decode_at
 from rankwire.wire.encoding import game_events
 
-Time = str | date | None
 Side = str | int | Iterable[str | int]
 """A team, or a line-up."""
 File = str | os.PathLike[str]
@@ -159,7 +156,7 @@ class Ratings:
 
         The default `method`, here and below, is the first in the setting `methods`.
         """
-        return unsorted(self._league, method, _time(before), details=False).sorted().ratings()
+        return unsorted(self._league, method, time_of(before), details=False).sorted().ratings()
 
     def ranking(self, method: str | None = None, before: Time = None) -> dict[str, Any]:
         """The ranking document, as the gateway serves it."""
@@ -224,11 +221,12 @@ class Ratings:
         game under way, give both scores and `fraction_played`. With `newcomers`, an unknown id is
         a new player.
         """
-        if neutral not in (True, False):
-            raise RankwireError(f"neutral is {neutral!r:.80}; it must be True or False.")
+        for name, flag in (("neutral", neutral), ("newcomers", newcomers)):
+            if flag not in (True, False):
+                raise RankwireError(f"{name} is {flag!r:.80}; it must be True or False.")
         under_way = UnderWay.of(home_score, away_score, fraction_played)
-        ours, theirs = find_lineups(self._league, _listed(home), _listed(away), newcomers)
-        forecaster = self._forecaster(_time(before))
+        ours, theirs = find_lineups(self._league, listed(home), listed(away), newcomers)
+        forecaster, season = self._forecaster(time_of(before)), season_of(season)
         return forecaster.forecast(ours.numbers, theirs.numbers, neutral, season, under_way)
 
     def games(
@@ -243,11 +241,10 @@ class Ratings:
     ) -> dict[str, Any]:
         """What `rankwire games --format json` prints: results, ratings and forecasts."""
         scope = Scope.of(season, stages, before)
-        found = find_games(
-            self._league, Filter(scope, _time(start), _listed(teams), _listed(statuses))
-        )
-        listed = list_games(self._league, found, scope.before, self._forecaster)
-        return {"league": self._league.id, "games": msgspec.to_builtins(listed)}
+        wanted = Filter(scope, time_of(start), listed(teams), listed(statuses))
+        found = find_games(self._league, wanted)
+        games = list_games(self._league, found, scope.before, self._forecaster)
+        return {"league": self._league.id, "games": msgspec.to_builtins(games)}
 
     def standings(
         self, season: int | None = None, *, stages: Sequence[str] = (), before: Time = None
@@ -294,7 +291,7 @@ class Ratings:
         `draw` lists the entrants in order, with None for a bye, or is a file that does. Without
         one, it is that of `season` in the Kaggle folder that the games came from.
         """
-        return knockout(self._league, draw, self._paths, season, _time(before))
+        return knockout(self._league, draw, self._paths, season_of(season), time_of(before))
 
     def plot(
         self, path: File, teams: Side = (), method: str | None = None, before: Time = None
@@ -302,7 +299,7 @@ class Ratings:
         """Draw these teams' ratings over time, or the top five's, to a .png, .svg or .pdf file."""
         from rankwire.forecasts.plots import plot_ratings
 
-        plot_ratings(self._league, _listed(teams), Path(path), method, _time(before))
+        plot_ratings(self._league, listed(teams), Path(path), method, time_of(before))
 
     def backtest(
         self,
@@ -335,7 +332,7 @@ class Ratings:
         return self._forecasters[key]
 
     def _rank(self, method: str | None, before: Time) -> Ranking:
-        return rank(self._league, method, _time(before))
+        return rank(self._league, method, time_of(before))
 
     def _send(self, event: dict[str, Any]) -> Self:
         decoded = decode_at([_json(event | {"league": self._league.id})], time.time())
@@ -343,14 +340,6 @@ class Ratings:
             raise RankwireError(reject.reason)
         self._league.add(decoded.batches[self._league.id])
         return self
-
-
-def _time(time: Time) -> int | None:
-    return None if time is None else parse_time(time)
-
-
-def _listed(one_or_several: Any) -> list[Any]:
-    return list(one_or_several) if isinstance(one_or_several, LINEUPS) else [one_or_several]
 
 
 def _json(value: Any) -> bytes:
