@@ -1,13 +1,17 @@
 """The ranking that is kept in order game by game, against the one that is sorted afresh."""
 
+from itertools import count
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rankwire.columns.times import DAY
 from rankwire.methods.kinds import SEQUENTIAL
+from rankwire.ratings import live as live_module
 from rankwire.ratings.league import League
-from rankwire.ratings.live import live_ranking
+from rankwire.ratings.live import leaders, live_ranking
+from rankwire.ratings.order import BLOCK_TEAMS, Order
 from rankwire.ratings.ranking import rank
 from tests.core import feeds
 from tests.core.logs import deliveries, logs, teams
@@ -57,3 +61,32 @@ def test_it_follows_players_who_qualify_and_lapse_without_playing(random):
         league.apply(feeds.batch([game], [number]))
         assert_same(league, "elo", None, random)
         assert_same(league, "elo", int(league.plays["played_at"][-1]) - 2 * DAY, random)
+
+
+def test_an_order_in_blocks_acts_as_a_plain_list_when_blocks_fill_and_drain():
+    rng, order, plain = np.random.default_rng(0), Order(), np.empty(0, np.int32)
+    for _ in range(150):
+        count, width = rng.choice([0, 1, 40, 3 * BLOCK_TEAMS], 2)
+        start = rng.integers(len(plain) + 1)
+        places = np.sort(rng.integers(start, min(start + width, len(plain)) + 1, count))
+        if rng.random() < 0.5:
+            teams = rng.integers(2**31, size=count, dtype=np.int32)
+            order.insert(places, teams)
+            plain = np.insert(plain, places, teams)
+        else:
+            places = np.arange(len(plain))[start : start + count : rng.integers(1, 3)].copy()
+            order.remove(places)
+            plain = np.delete(plain, places)
+        assert np.array_equal(order[:], plain)
+
+
+def test_the_leaders_of_many_blocks_are_the_same_whether_few_or_many_have_played(monkeypatch):
+    monkeypatch.setattr(live_module, "LARGE_TEAMS", 100)
+    rng, league, numbers = np.random.default_rng(0), League(), count()
+    for size in (3000, 1, 5, 2000, 2, 1):
+        pairs = (rng.choice(4 * BLOCK_TEAMS, 2, replace=False).tolist() for _ in range(size))
+        league.add(feeds.batch([feeds.game(next(numbers), *each, day=1) for each in pairs], range(size)))
+        whole = rank(league, "elo")
+        assert leaders(league, "elo", 3000).document() == whole.document(limit=3000)
+    places = live_ranking(league, "elo").places_of(whole.teams)
+    assert places.tolist() == list(range(len(whole)))

@@ -10,10 +10,9 @@ import structlog
 from rankwire.errors import UnsupportedError
 from rankwire.forecasts.forecaster import recent_log_loss
 from rankwire.limits import MAX_RECORD_BYTES
-from rankwire.methods.kinds import SEQUENTIAL
 from rankwire.ratings.league import League
-from rankwire.ratings.live import live_ranking
-from rankwire.ratings.ranking import refusal, unsorted
+from rankwire.ratings.live import leaders
+from rankwire.ratings.ranking import refusal
 from rankwire_services.errors import FatalError
 from rankwire_services.log.messages import Rebuild
 from rankwire_services.log.protocol import Outgoing, Topic
@@ -22,8 +21,6 @@ from rankwire_services.runtime.context import Context
 from rankwire_services.store.replica import Replica
 
 PUBLISHED_TEAMS = 1000
-_MANY_TEAMS = 50_000
-"""Below this, sorting all of a league's teams takes only a few milliseconds."""
 logger = structlog.get_logger()
 
 
@@ -36,8 +33,6 @@ class Publisher:
         self._methods: tuple[str, ...] = ()
         self._whole = True
         """Whether that version had every method."""
-        self._games = 0
-        """How many rated games it had."""
 
     def rebuild(self, request: Rebuild) -> None:
         """Publish the league, unless that is done or must wait. Raises only FatalError."""
@@ -63,13 +58,10 @@ class Publisher:
         values: dict[str, bytes | None] = {
             name: None for name in (*self._methods, *retired) if name not in methods
         }
-        failures, new_games = 0, abs(len(league.plays) - self._games)
-        self._games = len(league.plays)
-        # Moving the few who have played costs less than a pass over a large league's teams.
-        few_moved = len(league.ledger.teams) > _MANY_TEAMS + 100 * new_games
+        failures = 0
         for method in methods:
             try:
-                values[method] = _within_record(_document(league, method, few_moved))
+                values[method] = _within_record(_document(league, method))
             except Exception:  # The method's last good ranking stays published.
                 failures += 1
                 logger.exception("a ranking cannot be computed", league=league.id, method=method)
@@ -86,12 +78,10 @@ class Publisher:
             metrics.FORECAST_LOG_LOSS.observe(loss)
 
 
-def _document(league: League, method: str, few_moved: bool) -> dict[str, Any]:
-    if few_moved and method in SEQUENTIAL:
-        return live_ranking(league, method).part(slice(PUBLISHED_TEAMS)).document()
+def _document(league: League, method: str) -> dict[str, Any]:
     started = time.perf_counter()
     try:
-        ranking = unsorted(league, method).sorted(PUBLISHED_TEAMS)
+        ranking = leaders(league, method, PUBLISHED_TEAMS)
     except UnsupportedError as error:
         return refusal(league, method, error)
     if ranking.effort:

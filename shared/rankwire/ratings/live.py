@@ -10,8 +10,10 @@ import numpy as np
 from rankwire.columns.arrays import Bools, Growing, Ints, Numbers, Rows, inlined, kernel
 from rankwire.columns.texts import SORT_KEY, Packed, text_precedes
 from rankwire.league.history import History
+from rankwire.methods.kinds import SEQUENTIAL
 from rankwire.ratings.league import League
 from rankwire.ratings.moment import Moment
+from rankwire.ratings.order import Order
 from rankwire.ratings.ranking import (
     RANKED,
     UNLISTED,
@@ -19,8 +21,13 @@ from rankwire.ratings.ranking import (
     Ranking,
     columns_of,
     descending,
+    unsorted,
 )
 
+LARGE_TEAMS = 50_000
+"""Below this, sorting all of a league's teams takes only a few milliseconds."""
+_TEAMS_A_MOVE = 100
+"""Moving one player costs about as much as a pass over this many teams."""
 _RANKED_SECTION, _UNRANKED_SECTION, _NO_GAME, _HIDDEN = 0, 1, -1, -2
 """A key's `major`: the section of the ranking that lists the team, or why none does."""
 _FIRST = -1
@@ -37,11 +44,29 @@ def live_ranking(league: League, method: str, before: int | None = None) -> "Liv
         if _Trailing not in moment.followers:
             moment.followers[_Trailing] = _Trailing(moment)
         moment = moment.followers[_Trailing].move_to(league.history, before)
-    if (key := (LiveRanking, method)) not in moment.followers:
-        moment.followers[key] = LiveRanking(league, moment, method)
-    ranking: LiveRanking = moment.followers[key]
+    ranking = _kept(league, moment, method)
     ranking.catch_up()
     return ranking
+
+
+def leaders(league: League, method: str, count: int) -> Ranking:
+    """The top of a ranking, by the cheaper way for a caller that asks again as games arrive.
+
+    Raises as `rank` does.
+    """
+    if method in SEQUENTIAL:
+        kept = _kept(league, league.now, method)
+        seats = int(league.history.first_seats(len(league.history)))
+        new_seats, kept.seats_when_asked = abs(seats - kept.seats_when_asked), seats
+        if len(league.ledger.teams) > LARGE_TEAMS + _TEAMS_A_MOVE * new_seats:
+            return live_ranking(league, method).part(slice(count))
+    return unsorted(league, method).sorted(count)
+
+
+def _kept(league: League, moment: Moment, method: str) -> "LiveRanking":
+    if (key := (LiveRanking, method)) not in moment.followers:
+        moment.followers[key] = LiveRanking(league, moment, method)
+    return moment.followers[key]  # type: ignore[no-any-return]
 
 
 class _Trailing:
@@ -66,10 +91,12 @@ class LiveRanking:
 
     def __init__(self, league: League, moment: Moment, method: str) -> None:
         self.method = method
+        self.seats_when_asked = 0
+        """The sum of all teams' games at the last call of `leaders`."""
         self._league, self._moment = league, moment
         self._keys = Growing(SORT_KEY, np.array((_NO_GAME, 0, 0), SORT_KEY))
         """By team: its section, its rating and its number, as they stand in the order."""
-        self._order: Numbers = np.empty(0, np.int32)
+        self._order = Order()
         self._place = 0
         self._doubted: list[Any] | None = None
         """The teams whose keys may have changed. None stands for all."""
@@ -148,7 +175,7 @@ class LiveRanking:
     def _doubted_teams(self) -> Numbers:
         if self._doubted is None:
             return np.arange(len(self._keys.items), dtype=np.int32)
-        return np.unique(np.concatenate([self._order[:0], *self._doubted])).astype(np.int32)
+        return np.unique(np.concatenate([np.empty(0, np.int32), *self._doubted])).astype(np.int32)
 
     def _move(self, teams: Numbers) -> None:
         """Give these teams their present keys, and their places by those."""
@@ -161,14 +188,15 @@ class LiveRanking:
         new["major"][self._league.is_hidden(teams)] = _HIDDEN
         new["major"][records["games"] == 0] = _NO_GAME
         moved = (old["major"] != new["major"]) | (old["minor"] != new["minor"])
-        leaving = np.sort(self._places(old[moved & (old["major"] >= 0)]))
+        self._order.remove(np.sort(self._places(old[moved & (old["major"] >= 0)])))
         coming = history.teams.sort(new[moved & (new["major"] >= 0)], shorter_first=False)
-        self._order = _spliced(self._order, leaving, self._places(coming), coming)
+        self._order.insert(self._places(coming), coming["text"].astype(np.int32))
         self._keys.items[teams] = new
 
     def _places(self, keys: Rows) -> Ints:
         """For each key, how many listed teams come before it."""
-        return _places(self._order, self._keys.items, keys, self._moment.history.teams.packed)
+        order, ids = self._order, self._moment.history.teams.packed
+        return _places(order.blocks, order.starts, self._keys.items, keys, ids)
 
 
 @inlined
@@ -178,36 +206,23 @@ def _precedes(held: Any, key: Any, ids: Packed) -> bool:
     return bool(key.text != _FIRST and text_precedes(ids, held.text, key.text, False))
 
 
+@inlined
+def _count_before(teams: Numbers, held: Rows, key: Any, ids: Packed) -> int:
+    start, end = 0, len(teams)
+    while start < end:
+        middle = (start + end) // 2
+        if _precedes(held[teams[middle]], key, ids):
+            start = middle + 1
+        else:
+            end = middle
+    return start
+
+
 @kernel
-def _places(order: Numbers, held: Rows, keys: Rows, ids: Packed) -> Ints:
+def _places(blocks: Numbers, starts: Ints, held: Rows, keys: Rows, ids: Packed) -> Ints:
     places = np.empty(len(keys), np.int64)
     for i in range(len(keys)):
-        start, end = 0, len(order)
-        while start < end:
-            middle = (start + end) // 2
-            if _precedes(held[order[middle]], keys[i], ids):
-                start = middle + 1
-            else:
-                end = middle
-        places[i] = start
+        block = _count_before(blocks[1:, 0], held, keys[i], ids)
+        teams = blocks[block, : starts[block + 1] - starts[block]]
+        places[i] = starts[block] + _count_before(teams, held, keys[i], ids)
     return places
-
-
-@kernel
-def _spliced(order: Numbers, leaving: Ints, places: Ints, coming: Rows) -> Numbers:
-    """The order without the places in `leaving`, and with each of `coming` before its place."""
-    spliced = np.empty(len(order) - len(leaving) + len(coming), np.int32)
-    read = written = left = came = 0
-    while written < len(spliced):
-        next_gap = leaving[left] if left < len(leaving) else len(order)
-        next_place = places[came] if came < len(places) else len(order)
-        run = min(next_gap, next_place) - read
-        for i in range(run):  # With unsigned indices, the compiler makes this a block copy.
-            spliced[np.uint64(written + i)] = order[np.uint64(read + i)]
-        read, written = read + run, written + run
-        if came < len(places) and next_place <= next_gap:
-            spliced[written] = coming[came].text
-            written, came = written + 1, came + 1
-        else:
-            read, left = read + 1, left + 1
-    return spliced
