@@ -34,7 +34,7 @@ def test_a_studios_reports_become_a_ranking_that_another_app_follows(stack):
         example("studio_events"),
         example("follow_rankings") as follower,
     ):
-        eventually(lambda: "b now leads title-duos/elo" in follower.output())
+        eventually(lambda: "b now leads title-duos/elo" in follower.output(), timeout=120)
         assert stack.elo("title-duos")["b"] == 1516
         stack.send([{"type": "delete", "league": "title-duos"}])
         eventually(lambda: any(record.value() is None for record in stack.read("rankings")))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rankwire_services.gateway.copies import LARGE_TEAMS
+from rankwire.ratings.live import LARGE_TEAMS
 from tests.gateway.api import detail, first
 
 ODDS = ("home_win", "draw", "away_win", "spread")

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 from pytest import approx
 
-from rankwire_services.gateway.copies import LARGE_TEAMS
+from rankwire.ratings.live import LARGE_TEAMS
 from tests.gateway.api import League, detail, first
 
 
@@ -231,8 +231,13 @@ def test_no_answer_names_a_hidden_player_and_the_export_keeps_them(league):
 
 def test_posts_that_wait_together_each_get_their_own_answer(league):
     def post(number):
-        events = league.game(number, f"h{number}", f"a{number}"), league.game("same", "X", "Y")
+        events = [league.game(number, f"h{number}", f"a{number}"), league.game("same", "X", "Y")]
+        events.insert(number % 3, league.game("bad", "X", "X"))
+        if number % 4 == 0:
+            empty = league.http.post("/v1/events", headers={"Content-Type": "application/json"})
+            assert "empty" in detail(empty, 400)
         answer = post_for_games(league, *events)
+        assert [each["index"] for each in answer["rejected"]] == [number % 3]
         return [game["home"]["team"] for game in answer["games"]], answer["repeats"]
 
     with ThreadPoolExecutor(16) as threads:

@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 from pytest import approx
 
-from rankwire_services.gateway.copies import LARGE_TEAMS
+from rankwire.ratings.live import LARGE_TEAMS
 from tests.gateway.api import League, detail
 from tests.servers import eventually
 

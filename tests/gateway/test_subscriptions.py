@@ -1,7 +1,7 @@
 import random
 import socket
 
-from rankwire_services.gateway.subscriptions import MAX_GAMES
+from rankwire_services.gateway.stream_events import MAX_GAMES
 from tests.gateway.api import first
 from tests.servers import eventually
 

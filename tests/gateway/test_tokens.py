@@ -14,7 +14,7 @@ from rankwire.errors import RankwireError
 from rankwire_services import tokens
 from rankwire_services.cli.main import app
 from rankwire_services.cli.token import drawn_token
-from tests.gateway.api import League, client, detail, first
+from tests.gateway.api import League, client, detail
 from tests.servers import Embedded, eventually
 
 OPEN_TO_ANY_TOKEN = {"/v1/access", "/v1/catalog", "/v1/leagues", "/v1/events"}
@@ -200,15 +200,17 @@ def test_only_a_token_that_could_unhide_a_team_is_shown_it(league, token):
 
 
 def test_a_stream_ends_when_its_token_expires(server, league):
-    grant = tokens.Grant(league.id, expires=int(time.time()) + 2)
-    with client(server, headers=bearer(tokens.sign(grant, server.secret))) as http:
-        reader = League(http)
-        reader.path = league.path
-        with reader.subscribe() as events:
-            assert first(events, "ranking")
-            time.sleep(max(0, grant.expires - time.time()))
-            league.post(league.game(2))
-            assert list(events) == []
+    for seconds in (1, 4, 16, 64):  # On a busy machine, a token may expire before it is used.
+        grant = tokens.Grant(league.id, expires=int(time.time()) + seconds)
+        headers = bearer(tokens.sign(grant, server.secret))
+        with league.http.stream("GET", f"{league.path}/stream", headers=headers) as response:
+            lines = response.iter_lines()
+            if "event: ranking" in lines:
+                eventually(lambda grant=grant: grant.has_expired, timeout=2 * seconds)
+                league.post(league.game(2))
+                assert "event: game" not in lines
+                return
+    pytest.fail("No token lasted until the first ranking.")
 
 
 def test_a_token_is_told_what_it_may_do(league, token):

@@ -14,7 +14,7 @@ from rankwire.columns.times import format_time
 from rankwire.errors import NotFoundError
 from rankwire.league.events import INDEX_BITS, PARTITION_BITS, Stamp
 from rankwire_services.errors import CorruptError
-from rankwire_services.gateway import posting
+from rankwire_services.gateway import parcels
 from rankwire_services.log.dead_letters import BROKEN_LEAGUE, read_stamp
 from rankwire_services.log.protocol import Records, Topic
 from rankwire_services.runtime.context import Context
@@ -73,7 +73,7 @@ def _facts(records: Records, place: int) -> dict[str, str]:
     return {name: (fact or b"").decode(errors="replace") for name, fact in headers.items()}
 
 
-def resend(context: Context, ids: Collection[int], as_new: bool) -> dict[int, posting.Posted]:
+def resend(context: Context, ids: Collection[int], as_new: bool) -> dict[int, parcels.Parcel]:
     """Post letters again, the oldest first. Unless `as_new`, each keeps its first stamp."""
     held, wanted = context.log.bounds(Topic.DEAD_LETTERS, [0])[0], sorted(set(ids))
     for missing in (each for each in wanted if each not in held):
@@ -88,9 +88,10 @@ def resend(context: Context, ids: Collection[int], as_new: bool) -> dict[int, po
                 # An empty body would be refused whole, with no reason given for this letter.
                 body = records.values[place].strip() or b"null"
                 grant = _grant(_facts(records, place))
-                posted[int(records.offsets[place])] = posting.post(
+                posted[int(records.offsets[place])] = parcel = parcels.read(
                     context, body, lines=True, receipts=True, grant=grant, first_stamps=stamps
                 )
+                parcels.deliver(context, [parcel])
     return posted
 
 
@@ -101,7 +102,7 @@ def _grant(facts: dict[str, str]) -> Grant:
 
 def _first_stamps(
     context: Context, records: Records, place: int, deleted: Callable[[str], Stamp | None]
-) -> posting.FirstStamps:
+) -> parcels.FirstStamps:
     first = _first_stamp(context, records, place)
     was_set_aside = _facts(records, place).get("reason") == BROKEN_LEAGUE
 

@@ -1,6 +1,7 @@
 """The routes that give a league's games. Their docstrings go into the OpenAPI document."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Annotated, Any
 from urllib.parse import unquote
 
@@ -80,10 +81,13 @@ async def posted_games(gateway: Gateway, games: Sequence[tuple[str, str]]) -> li
     return [found[game] for game in games if game in found]
 
 
-def _by_id(copy: Copy, ids: list[str]) -> dict[tuple[str, str], RatedGame]:
+def _by_id(copy: Copy, asked: list[list[str]]) -> list[dict[tuple[str, str], RatedGame]]:
+    """The games that the league has among all the ids, once for each list of them."""
+    ids = list(chain.from_iterable(asked))
     numbers = copy.league.ledger.ids.find(Texts.of(ids)).tolist()
     held = {(copy.id, each): n for each, n in zip(ids, numbers, strict=True) if n != ABSENT}
-    return dict(zip(held, _rated(copy, list(held.values())), strict=True)) if held else {}
+    found = dict(zip(held, _rated(copy, list(held.values())), strict=True)) if held else {}
+    return [found] * len(asked)
 
 
 async def _game(request: TheRequest, copy: Copy, game_id: str, event: bool) -> Response[RatedGame]:

@@ -14,8 +14,8 @@ from litestar.params import QueryParameter, SkipValidation
 from rankwire.answers.responses import FileReport, Link
 from rankwire.errors import NotFoundError
 from rankwire_services import tokens
-from rankwire_services.gateway import posting
 from rankwire_services.gateway.access import expiry_of, needs_owner
+from rankwire_services.gateway.bodies import MAX_BODY_BYTES, body_of
 from rankwire_services.gateway.parameters import TheCopy, TheGateway, TheRequest, answer
 
 FILE_TYPE = "application/octet-stream"
@@ -80,7 +80,7 @@ async def _plan(
     if request.content_type[0].lower() != FILE_TYPE:  # Another site's form cannot send this one.
         raise ClientException(f"Content-Type must be {FILE_TYPE}.", status_code=415)
     columns = {role: names[-1] for role, names in _pairs("column", "ROLE=NAME", column).items()}
-    kept_rows, data = _pairs("where", "COLUMN=VALUE", where), await posting.body_of(request)
+    kept_rows, data = _pairs("where", "COLUMN=VALUE", where), await body_of(request)
 
     def read(export: Iterator[bytes]) -> _Plan:
         from rankwire.readers import ReadOptions
@@ -122,7 +122,7 @@ _takes_a_file = partial(
     status_code=200,
     guards=[needs_owner],
     dependencies={"plan": Provide(_plan)},
-    request_max_body_size=posting.MAX_BODY_BYTES,
+    request_max_body_size=MAX_BODY_BYTES,
 )
 
 
@@ -139,8 +139,8 @@ async def import_file(gateway: TheGateway, plan: _ThePlan) -> Response[FileRepor
     if report.conflict:
         raise ClientException(report.conflict, status_code=409)
     while body := await asyncio.to_thread(next, bodies, b""):
-        posted = await posting.send(gateway, body, lines=True, receipts=True)
-        outcome = await posting.applied(gateway, posted)
+        parcel = await gateway.poster.send(body, lines=True, receipts=True)
+        outcome = await gateway.poster.applied(parcel)
         report.rejected += [each.reason for each in outcome.rejected]
     return answer(report)
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -71,7 +72,10 @@ class LiveTable(Table):
     def __init__(self, league: League, method: str) -> None:
         self.league = league
         self.ranking = live_ranking(league, method)
-        self._earlier = live_ranking(league, method, _week_start(league, None))
+
+    @cached_property
+    def _earlier(self) -> LiveRanking:  # type: ignore[override]
+        return live_ranking(self.league, self.ranking.method, _week_start(self.league, None))
 
 
 class ServedRanking(Table):

@@ -38,6 +38,11 @@ class Receipts:
         self._is_due = asyncio.Event()
         self._poller: asyncio.Task[None] | None = None
 
+    @property
+    def waiting(self) -> int:
+        """How many requests wait for receipts."""
+        return len(self._waiters)
+
     def notice(self) -> None:
         """Call this whenever a shard may have committed."""
         self.notices += 1

@@ -22,7 +22,7 @@ from rankwire.answers.responses import (
     ResentList,
 )
 from rankwire.errors import UnavailableError
-from rankwire_services.gateway import access, dead_letters, pipeline, posting
+from rankwire_services.gateway import access, bodies, dead_letters, pipeline
 from rankwire_services.gateway.access import FOR_ANY_TOKEN, needs_owner, needs_token
 from rankwire_services.gateway.catalog import catalog
 from rankwire_services.gateway.game_routes import posted_games
@@ -46,7 +46,7 @@ MAX_REPLY_GAMES = 1000
     status_code=202,
     guards=[needs_token],
     opt=FOR_ANY_TOKEN,
-    request_max_body_size=posting.MAX_BODY_BYTES,
+    request_max_body_size=bodies.MAX_BODY_BYTES,
 )
 async def post_events(
     gateway: TheGateway,
@@ -64,18 +64,18 @@ async def post_events(
         raise ClientException(detail, status_code=415)
     if games and not wait:
         raise ClientException("games=true needs wait=true. Nothing was sent.")
-    body, grant = await posting.body_of(request), access.grant_of(request)
+    body, grant = await bodies.body_of(request), access.grant_of(request)
     lines = media_type != "application/json"
-    posted = await posting.send(gateway, body, lines=lines, receipts=wait, grant=grant)
-    outcome = await posting.applied(gateway, posted) if wait else posted.answer
+    parcel = await gateway.poster.send(body, lines=lines, receipts=wait, grant=grant)
+    outcome = await gateway.poster.applied(parcel) if wait else parcel.answer
     if outcome.rejected and not outcome.accepted:
-        status = 403 if posted.forbidden else 422
+        status = 403 if parcel.forbidden else 422
         detail = f"Every event was rejected. The first: {outcome.rejected[0].reason}"
         return problem(
             status, detail, accepted=0, rejected=outcome.rejected, unlisted=outcome.unlisted
         )
     if games:
-        sent = posted.games()
+        sent = parcel.games()
         outcome.games = await posted_games(gateway, sent[:MAX_REPLY_GAMES])
         outcome.unlisted_games = len(sent[MAX_REPLY_GAMES:]) or msgspec.UNSET
     return answer(outcome, 200 if wait else 202)
@@ -143,8 +143,8 @@ async def resend_dead_letters(
     """Send dead letters again. In deciding which event wins, each counts as when first sent."""
     sending = gateway.senders.submit(dead_letters.resend, gateway.context, id, as_new)
     resent = []
-    for letter, posted in (await asyncio.wrap_future(sending)).items():
-        outcome = await posting.applied(gateway, posted)
+    for letter, parcel in (await asyncio.wrap_future(sending)).items():
+        outcome = await gateway.poster.applied(parcel)
         resent.append(Resent(id=letter, **msgspec.structs.asdict(outcome)))
     return answer(ResentList(resent))
 

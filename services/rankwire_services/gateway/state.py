@@ -15,8 +15,8 @@ from rankwire.ids import check_league
 from rankwire_services.errors import OUTAGES
 from rankwire_services.gateway.commits import Commits
 from rankwire_services.gateway.copies import Copy
+from rankwire_services.gateway.posting import Poster
 from rankwire_services.gateway.rankings import ServedRanking
-from rankwire_services.gateway.receipts import Receipts
 from rankwire_services.gateway.subscriptions import Channel
 from rankwire_services.runtime.context import Context
 
@@ -33,10 +33,10 @@ class Gateway:
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.receipts = Receipts(context)
-        self.commits = Commits(context, self.receipts.notice)
         self.senders = ThreadPoolExecutor(16, "gateway-log")
         """Threads for the log, apart from the rest, so that its outage holds up no read."""
+        self.poster = Poster(context, self.senders, self._doubt)
+        self.commits = Commits(context, self.poster.receipts.notice)
         self.paged: TTLCache[Hashable, list[ServedRanking]] = TTLCache(
             _PAGING_TEAMS, PAGING_SECONDS, getsizeof=_weight
         )
@@ -61,11 +61,6 @@ class Gateway:
             except RankwireError as error:
                 raise NotFoundError(f"Unknown league: {error}.") from None
         return self._copies[league]
-
-    def doubt(self, league: str) -> None:
-        """Note that a team of this league may just have been hidden."""
-        if copy := self._copies.get(league):
-            copy.doubt()
 
     def channel(self, copy: Copy) -> Channel:
         shard = self.context.store.shard_of(copy.id)
@@ -98,6 +93,10 @@ class Gateway:
                 del self._copies[league]
         self.paged.expire()
         self.commits.poll()
+
+    def _doubt(self, league: str) -> None:
+        if copy := self._copies.get(league):
+            copy.doubt()
 
     async def _watch(self, shard: int) -> None:
         """At each commit, wake the channels whose league it changed. One call serves them all."""

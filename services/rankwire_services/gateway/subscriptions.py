@@ -5,45 +5,33 @@ A subscriber holds only its place in that history. One that falls off the end ge
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
-from functools import partial
-from itertools import accumulate, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
-import orjson
 import structlog
 
-from rankwire.answers.games import describe_games
 from rankwire.columns.arrays import Ints
 from rankwire.errors import ConvergenceError, RankwireError, UnsupportedError
-from rankwire.ratings.changes import Changes
 from rankwire.ratings.ranking import refusal
 from rankwire_services.errors import OUTAGES
 from rankwire_services.gateway import metrics
 from rankwire_services.gateway.commits import Signal
 from rankwire_services.gateway.copies import REST, Copy
 from rankwire_services.gateway.rankings import Choice, Table, page
-from rankwire_services.log.messages import Update
+from rankwire_services.gateway.stream_events import RankingEvents, step_events
+from rankwire_services.gateway.stream_history import Step, StreamHistory
 from rankwire_services.store.replica import Synced
 
 HEARTBEAT_SECONDS = 5.0
 RANKING_SECONDS = 0.25
 """The least time between two rankings."""
-MAX_GAMES = 1000
-"""Where more change at once, subscribers are told to reload instead."""
-HISTORY_BYTES = 4 << 20
 RESUME_SECONDS = 60
 """How long a league is followed after its last subscriber left."""
 MAX_LIMIT = 1000
 _USUAL_LIMIT = 100
-_RANKING_END = b"]}\n\n"
-_WRITE_BYTES = 64 << 10
 _ROUND_SECONDS = 100e-6  # For each subscriber: about twice what a write to it costs.
-_STEP_BYTES = 200  # What a step costs beside its events.
 
 logger = structlog.get_logger()
 
@@ -53,33 +41,6 @@ class View(NamedTuple):
 
     choice: Choice
     limit: int
-
-
-class _RankingEvents:
-    """The top of one ranking, encoded once, and then cut to each subscriber's limit."""
-
-    def __init__(self, document: dict[str, Any], limit: int) -> None:
-        """`document` must list the top `limit` teams."""
-        self._limit = limit
-        entries = list(map(orjson.dumps, document["rankings"]))
-        self._event = _event("ranking", document["version"], document)
-        sizes = list(accumulate(len(entry) + 1 for entry in entries))  # Each with its comma.
-        start = len(self._event) - len(_RANKING_END) - max(sizes, default=0)
-        self._ends = [start + size for size in sizes]
-        self.version: int = document["version"]
-        self.source: object = None
-        """What it was made from, if it may be used again."""
-
-    def cut(self, limit: int) -> bytes | None:
-        """The event for a subscriber with this limit, or None if too few teams were encoded."""
-        if limit < len(self._ends):
-            return self._event[: self._ends[limit - 1]] + _RANKING_END
-        return self._event if limit <= self._limit else None
-
-
-class _Step(NamedTuple):
-    previous: int
-    events: bytes
 
 
 class Channel:
@@ -97,20 +58,15 @@ class Channel:
         self._closed = self._syncing = self._owed = False
         self._round: asyncio.TimerHandle | None = None
         self._follower: asyncio.Task[None] | None = None
-        self._steps: deque[_Step] = deque()
-        self._end = 0
-        """The number of the next step."""
-        self._bytes = 0
-        self._version = -1
-        """The version that the steps reach."""
+        self._history = StreamHistory()
         self._synced_version = -1
-        """The same, for the thread that holds the copy, which is ahead of the loop."""
+        """The last version that the thread which holds the copy saw. It is ahead of the loop."""
         self._hidden: Ints = np.empty(0, np.int64)
         """The teams that were hidden at that version."""
-        self._rankings: dict[Choice, _RankingEvents] = {}
+        self._rankings: dict[Choice, RankingEvents] = {}
         """The last throttled ones. They belong just before the step numbered `_ranked_at`."""
         self._ranked_at = -1
-        self._encoded: dict[Choice, _RankingEvents] = {}
+        self._encoded: dict[Choice, RankingEvents] = {}
         """The last ones encoded, for subscribers that are starting."""
 
     @property
@@ -144,19 +100,19 @@ class Channel:
         metrics.SUBSCRIBERS.inc()
         try:
             yield b"retry: 1000\n\n"
-            place, written_at = self._place(version), time.monotonic()
+            place, written_at = self._history.place_after(version), time.monotonic()
             # The last ranking sent, or one that is not worth sending as steps have outdated it.
-            ranking = self._ranking(view) if self._ranked_at < self._end else None
+            ranking = self._ranking(view) if self._ranked_at < self._history.end else None
             while not self._closed:
                 changed = self._changed.next
-                if place is None or place < self._end - len(self._steps):
+                if place is None or place < self._history.start:
                     metrics.SUBSCRIBER_RESETS.inc(place is not None)
                     place, events = await self._start(view)
                     ranking = events
                 elif (due := place == self._ranked_at and self._ranking(view)) and due != ranking:
                     events = ranking = due
-                elif place < self._end:
-                    place, events = self._read(place)
+                elif place < self._history.end:
+                    place, events = self._history.read(place, self._ranked_at)
                 elif time.monotonic() - written_at > HEARTBEAT_SECONDS:
                     events = b": heartbeat\n\n"
                 else:
@@ -173,50 +129,33 @@ class Channel:
             if not self.views[view]:
                 del self.views[view]
 
-    def _place(self, version: int | None) -> int | None:
-        """The number of the step that follows `version`, if the history reaches back to it."""
-        if version == self._version:
-            return self._end
-        backwards = enumerate(reversed(self._steps), 1)
-        return next((self._end - n for n, step in backwards if step.previous == version), None)
-
-    def _read(self, place: int) -> tuple[int, bytes]:
-        """One write's worth of the steps from `place`, up to the next ranking at most."""
-        parts, size = [], 0
-        for step in reversed(list(islice(reversed(self._steps), self._end - place))):
-            parts.append(step.events)
-            size, place = size + len(step.events), place + 1
-            if size >= _WRITE_BYTES or place == self._ranked_at:
-                break
-        return place, b"".join(parts)
-
     async def _start(self, view: View) -> tuple[int | None, bytes]:
         """A ranking, and the place in the history that follows it."""
         rankings = []
         with suppress(UnsupportedError):
             rankings = await self.copy.rankings(view.choice) if self.copy.large else []
-        if rankings and self._place(rankings[0].ranking.version) is not None:
+        if rankings and self._history.place_after(rankings[0].ranking.version) is not None:
             encoded = self._encode(view, rankings)
         else:
             encoded = await self.copy.hold(lambda: self._encode_latest(view))
-        return self._place(encoded.version), encoded.cut(view.limit) or b""
+        return self._history.place_after(encoded.version), encoded.cut(view.limit) or b""
 
-    def _encode(self, view: View, rankings: Sequence[Table]) -> _RankingEvents:
+    def _encode(self, view: View, rankings: Sequence[Table]) -> RankingEvents:
         """Subscribers that come together share the work."""
         source, encoded = (rankings, self.copy.staleness), self._encoded.get(view.choice)
         if not (encoded and encoded.source == source and encoded.cut(view.limit)):
             limit = _USUAL_LIMIT if view.limit <= _USUAL_LIMIT else MAX_LIMIT
-            encoded = _RankingEvents(page(rankings, slice(limit), **self.copy.staleness), limit)
+            encoded = RankingEvents(page(rankings, slice(limit), **self.copy.staleness), limit)
             encoded.source, self._encoded[view.choice] = source, encoded
         return encoded
 
-    def _encode_latest(self, view: View) -> _RankingEvents:
+    def _encode_latest(self, view: View) -> RankingEvents:
         """For the thread that holds the copy. Raises ConvergenceError."""
         own, *others = view.choice(self.copy.league)
         try:
             rankings = [self.copy.table(own)]
         except UnsupportedError as error:
-            return _RankingEvents(refusal(self.copy.league, own, error), MAX_LIMIT)
+            return RankingEvents(refusal(self.copy.league, own, error), MAX_LIMIT)
         with suppress(ConvergenceError):
             rankings += map(self.copy.table, others)
         return self._encode(view, rankings)
@@ -235,7 +174,7 @@ class Channel:
                 self._syncing = True
                 await self.copy.hold(lambda: None)
                 self._syncing = False
-                wanted = self._end, self.copy.staleness, set(self.views)
+                wanted = self._history.end, self.copy.staleness, set(self.views)
                 if self.views and wanted != ranked and time.monotonic() >= due:
                     seconds, ranked = await self._rank(), wanted
                     rest = max(RANKING_SECONDS, REST * seconds if self.copy.large else seconds)
@@ -253,8 +192,8 @@ class Channel:
         start = time.monotonic()
         widest = {view.choice: view for view in sorted(self.views, key=lambda view: view.limit)}
 
-        def publish(rankings: dict[Choice, _RankingEvents]) -> None:
-            self._ranked_at, self._rankings = self._end, rankings
+        def publish(rankings: dict[Choice, RankingEvents]) -> None:
+            self._ranked_at, self._rankings = self._history.end, rankings
             self._announce()
 
         def rank() -> None:
@@ -272,17 +211,12 @@ class Channel:
         await self.copy.hold(rank)
         return time.monotonic() - start
 
-    def _append(self, step: _Step | None, version: int, has_ban: bool) -> None:
+    def _append(self, step: Step | None, version: int, has_ban: bool) -> None:
         """Add a step or, given None, start the history again."""
         if has_ban:  # Earlier events name the team.
-            self._steps.clear()
-            self._bytes, self._rankings = 0, {}
-        self._version, self._end = version, self._end + 1
-        if step:
-            self._steps.append(step)
-            self._bytes += len(step.events) + _STEP_BYTES
-        while self._bytes > (HISTORY_BYTES if step else 0):
-            self._bytes -= len(self._steps.popleft().events) + _STEP_BYTES
+            self._history.clear()
+            self._rankings = {}
+        self._history.append(step, version)
         self._announce()
         if not self._syncing:  # A request made this sync, and a ranking is owed for it.
             self.woken.fire()
@@ -319,25 +253,6 @@ class Channel:
         try:
             changes = league.changes()
             if synced and follows:
-                step = _Step(previous, _step_events(self.copy, previous, synced, changes))
+                step = Step(previous, step_events(self.copy, previous, synced, changes))
         finally:
             self._loop.call_soon_threadsafe(self._append, step, league.version, has_ban)
-
-
-def _step_events(copy: Copy, previous: int, synced: Synced, changes: Changes) -> bytes:
-    """The `game` events of one sync, then its `update`.
-
-    Only the update has the new version as its id, so that a stream cut before it loses no game.
-    """
-    league, events = copy.league, []
-    update = Update(league.id, previous, league.version, None)
-    if (games := synced.games(MAX_GAMES)) is not None:
-        changed = describe_games(league, games, partial(copy.forecaster, fresh=False))
-        source = {"league": league.id, "version": league.version}
-        events = [_event("game", previous, source | msgspec.to_builtins(game)) for game in changed]
-        update.carry(changes)
-    return b"".join([*events, _event("update", league.version, msgspec.to_builtins(update))])
-
-
-def _event(name: str, version: int, data: Any) -> bytes:
-    return b"event: %b\nid: %d\ndata: %b\n\n" % (name.encode(), version, orjson.dumps(data))

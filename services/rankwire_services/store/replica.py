@@ -25,13 +25,11 @@ class Synced:
 
     def games(self, most: int) -> Numbers | None:
         """The games that changed, or None if there are more than `most`."""
-        changed = np.concatenate([np.empty(0, np.int32), *self.changed])
-        games = (
-            np.flatnonzero(np.bincount(changed))
-            if len(changed) > 100 * most
-            else np.unique(changed)
-        )
-        return games.astype(np.int32) if len(games) <= most else None
+        games: Numbers = np.empty(0, np.int32)
+        for changed in self.changed:
+            if len(games := np.union1d(games, changed)) > most:
+                return None
+        return games
 
 
 class Replica:
