@@ -2,13 +2,16 @@
 
 import socket
 import threading
+import uuid
 from datetime import UTC, datetime
+from inspect import signature
 
 import pytest
 
 import rankwire
 from rankwire.answers.responses import GameChange, RankingPage
-from rankwire.client.client import Update
+from rankwire.client.client import LeagueClient, Update
+from rankwire.league.fields import FIELDS
 from tests.servers import free_port
 
 
@@ -84,6 +87,25 @@ def test_a_fault_is_an_error_of_its_own_kind(ladder):
         rankwire.connect(f"http://127.0.0.1:{free_port()}", retry_seconds=0.2).leagues()
     with pytest.raises(rankwire.RankwireError, match="URL"):
         rankwire.connect("localhost:7400")
+
+
+def test_it_never_asks_another_question_than_it_was_given(ladder):
+    player = uuid.UUID(int=1)
+    ladder.record(player, "2024-01-01", home=player, away="B", result="home")
+    assert ladder.rankings(team=player).matches == ladder.games(team=player).total == 1
+    with pytest.raises(rankwire.RankwireError, match="team is an empty list"):
+        ladder.games(team=[])
+    with pytest.raises(rankwire.RankwireError, match="too long"):
+        ladder.rankings(team=["x" * 100] * 1000)
+    with pytest.raises(TypeError, match="nuetral"):
+        ladder.record(2, "2024-01-01", home="A", away="B", result="home", nuetral=True)
+
+
+def test_record_takes_every_field_of_a_game():
+    assert set(signature(LeagueClient.record).parameters) == {
+        "self",
+        *(each.name for each in FIELDS),
+    }
 
 
 def test_a_game_whose_answer_was_lost_is_sent_again_and_counts_once(league, lossy):

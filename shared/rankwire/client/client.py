@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any, TypeVar
+from uuid import UUID
 
 import msgspec
 import orjson
@@ -25,7 +26,7 @@ from rankwire.errors import NotFoundError, RankwireError
 from rankwire.ids import check_league
 from rankwire.league.fields import Result, Status
 
-Id = str | int
+Id = str | int | UUID
 Ids = Id | Sequence[Id]
 """One id, or several."""
 Time = str | date
@@ -80,7 +81,7 @@ class Client(Connection):
         options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
         try:
             lines = b"".join(orjson.dumps(dict(each), option=options) for each in _listed(events))
-        except TypeError as error:
+        except (TypeError, ValueError) as error:
             raise RankwireError(f"An event cannot be written as JSON: {error}.") from None
         if not lines:
             return Accepted(0, [])
@@ -105,7 +106,14 @@ class LeagueClient:
         away_score: float | None = None,
         result: Result | None = None,
         sides: Sequence[Mapping[str, Any]] | None = None,
-        **fields: Any,
+        status: Status | None = None,
+        revision: int | None = None,
+        neutral: bool | None = None,
+        season: int | None = None,
+        stage: str | None = None,
+        sequence: int | None = None,
+        game_weight: float | None = None,
+        fraction_played: float | None = None,
     ) -> RatedGame:
         """Send one game, and return it as the league now has it, with each player's `ratings`.
 
@@ -113,7 +121,10 @@ class LeagueClient:
         """
         teams = {"home": home, "away": away, "sides": sides}
         outcome = {"home_score": home_score, "away_score": away_score, "result": result}
-        event = {"game_id": game_id, "played_at": played_at, **teams, **outcome, **fields}
+        state = {"status": status, "revision": revision, "fraction_played": fraction_played}
+        setting = {"neutral": neutral, "season": season, "stage": stage, "game_weight": game_weight}
+        identity = {"game_id": game_id, "played_at": played_at, "sequence": sequence}
+        event = {**identity, **teams, **outcome, **state, **setting}
         receipt = self.send({k: v for k, v in event.items() if v is not None}, games=True)
         if receipt.rejected:
             raise RejectedError(f"Game {game_id} was rejected: {receipt.rejected[0].reason}")
@@ -143,6 +154,7 @@ class LeagueClient:
         around: Id | None = None,
         before: Time | None = None,
         other: bool | None = None,
+        movement: bool | None = None,
         fresh: bool | None = None,
         version: int | None = None,
         limit: int | None = None,
@@ -150,8 +162,6 @@ class LeagueClient:
     ) -> RankingPage:
         """A page of the ranking: by default the top 100, or all that `team` names."""
         teams = _ids(team)
-        if teams == []:  # With no `team` in the query, the answer would be about everybody.
-            raise RankwireError("team names nobody.")
         return self._get(
             RankingPage,
             "rankings",
@@ -164,6 +174,7 @@ class LeagueClient:
             around=around,
             before=before,
             other=other,
+            movement=movement,
             fresh=fresh,
             version=version,
             limit=len(teams) if teams and limit is None else limit,
@@ -249,6 +260,9 @@ class LeagueClient:
         return self._client.download(league_path(self.id, "export"))
 
     def _get(self, kind: type[T], route: str, **parameters: Any) -> T:
+        # An empty list would vanish from the query, and the answer would be about everything.
+        for name in (name for name, value in parameters.items() if value == []):
+            raise RankwireError(f"{name} is an empty list.")
         answer = self._client.read(league_path(self.id, route), parameters)
         return msgspec.json.decode(answer, type=kind)
 
@@ -258,4 +272,6 @@ def _listed(events: Event | Iterable[Event]) -> Iterable[Event]:
 
 
 def _ids(ids: Ids | None) -> list[Id] | None:
-    return None if ids is None else [ids] if isinstance(ids, str | int) else list(ids)
+    if ids is None:
+        return None
+    return list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]

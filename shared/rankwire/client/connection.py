@@ -169,6 +169,8 @@ class Connection:
                 if not response.is_success:
                     raise _error(response)
                 yield response
+        except httpx.InvalidURL:
+            raise RankwireError("The query is too long for a URL. Ask in parts.") from None
         except httpx.TransportError as error:
             never_left = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             raise (_UnreachedError if never_left else _OutageError)(
