@@ -85,7 +85,9 @@ def test_the_leaders_of_many_blocks_are_the_same_whether_few_or_many_have_played
     rng, league, numbers = np.random.default_rng(0), League(), count()
     for size in (3000, 1, 5, 2000, 2, 1):
         pairs = (rng.choice(4 * BLOCK_TEAMS, 2, replace=False).tolist() for _ in range(size))
-        league.add(feeds.batch([feeds.game(next(numbers), *each, day=1) for each in pairs], range(size)))
+        league.add(
+            feeds.batch([feeds.game(next(numbers), *each, day=1) for each in pairs], range(size))
+        )
         whole = rank(league, "elo")
         assert leaders(league, "elo", 3000).document() == whole.document(limit=3000)
     places = live_ranking(league, "elo").places_of(whole.teams)

@@ -55,7 +55,7 @@ def test_the_reply_lists_a_thousand_games_and_counts_the_rest(league):
 
 
 def test_a_game_is_read_by_its_id_whatever_that_holds(league):
-    ids = ["a/b", "/", "a//b/", " A & M?#", "%2F", "東京", "a+b", "x\ny", "a\0", "hidden-game-0"]
+    ids = ["a/b", "/", "a//b/", " A & M?#", "%2F", "東京", "a+b", "x\ny", "a\0", "hidden-game-x"]
     league.post(*map(league.game, [*ids, ".", ".."]))
     for each in ids:
         assert (
@@ -154,6 +154,22 @@ def test_a_search_finds_what_people_type(league):
         assert teams(league.get("rankings", search=text)) == [team]
 
 
+def test_a_search_follows_new_players_names_and_bans(league):
+    rng, words = random.Random(0), ["ab", "abc", "Bc", "cd", None]
+    names, hidden, players = {}, {}, []
+    for number in range(20):
+        players.append(f"p{number}")
+        events = [league.game(number, players[-1], "x")]
+        for team in rng.choices(players, k=2):
+            names[team], hidden[team] = rng.choice(words), rng.random() < 0.2
+            events.append(league.event("team", team=team, name=names[team], hidden=hidden[team]))
+        league.post(*events)
+        text = rng.choice(["ab", "bc", "c", "p1"])
+        spelled = {each: f"{each} {names.get(each) or ''}".lower() for each in players}
+        expected = {each for each in players if text in spelled[each] and not hidden.get(each)}
+        assert set(teams(league.get("rankings", search=text))) == expected
+
+
 def test_names_tells_a_known_team_from_a_near_miss(league):
     league.post(
         league.game(1, "Ana", "Anastasia", status="scheduled"),
@@ -227,6 +243,18 @@ def test_no_answer_names_a_hidden_player_and_the_export_keeps_them(league):
 
     league.post(league.event("team", team="Mallory", hidden=False))
     assert league.get("games/mallory-1")["home"]["name"] == "Zed"
+
+
+def test_a_hidden_players_game_is_voided_by_its_real_id_and_never_by_the_opaque_one(league):
+    league.post(
+        league.game("mallory-1", "Mallory"), league.event("team", team="Mallory", hidden=True)
+    )
+    void = league.event("game", game_id="hidden-game-0", status="void", revision=1)
+    answer = league.post(void, league.game(2, "C", "D"))
+    assert (answer["accepted"], "real id" in answer["rejected"][0]["reason"]) == (1, True)
+    real = league.get("games/hidden-game-0", event=True)["event"]["game_id"]
+    league.post(void | {"game_id": real})
+    assert league.ratings() == {"C": 1516, "D": 1484}
 
 
 def test_posts_that_wait_together_each_get_their_own_answer(league):

@@ -13,6 +13,7 @@ from rankwire.columns.arrays import Ints
 from rankwire.league.events import INDEX_BITS, TeamEvent
 from rankwire.league.games import Batch
 from rankwire.limits import MAX_LISTED_REJECTS
+from rankwire.ratings.queries import OPAQUE, OPAQUE_ID
 from rankwire.wire.decoding import Decoded, decode_at
 from rankwire.wire.parsing import Reject
 from rankwire_services.gateway.bodies import values_of
@@ -22,6 +23,11 @@ from rankwire_services.log.protocol import Outgoing, Topic
 from rankwire_services.runtime import metrics
 from rankwire_services.runtime.context import Context
 from rankwire_services.tokens import OWNER, Grant
+
+_OPAQUE_REASON = (
+    f"a game_id of the form {OPAQUE}N only stands in for one that names a hidden player; "
+    "send the real id, which reading the game with event=true gives"
+)
 
 FirstStamps = Callable[[str | None, Ints], Ints]
 """For a body that is sent again: given a league and its events' places, the stamps to give them."""
@@ -71,6 +77,8 @@ def read(
     values = values_of(body, lines)
     decoded = decode_at(values, time.time())
     forbidden = not grant.owner and _reject_forbidden(decoded, grant)
+    if OPAQUE.encode() in body:
+        _keep_only(decoded, _without_opaque_ids, _OPAQUE_REASON)
     records, places = [], []
     for league, batch in decoded.batches.items():
         positions, shard = np.sort(batch.stamps()[:, 1]), context.store.shard_of(league)
@@ -112,14 +120,30 @@ def deliver(context: Context, parcels: Sequence[Parcel]) -> None:
 
 def _reject_forbidden(decoded: Decoded, grant: Grant) -> bool:
     """Take out the events that a league token may not send. Return whether there were any."""
-    rejected, kinds = len(decoded.rejects), "games and team events" if grant.teams else "games"
+
+    def allowed(league: str, batch: Batch) -> Batch:
+        teams = [
+            each for each in batch.directives if grant.teams and isinstance(each[1], TeamEvent)
+        ]
+        return Batch(batch.games, teams) if grant.covers(league) else Batch()
+
+    kinds = "games and team events" if grant.teams else "games"
     reason = f"the token may send only {kinds}, and only to {grant.leagues}"
+    return _keep_only(decoded, allowed, reason)
+
+
+def _without_opaque_ids(_league: str, batch: Batch) -> Batch:
+    """A void or a correction under such an id would make a new game, and leave the real one."""
+    ids = batch.games.ids.take(batch.games.rows["game"]).tolist()
+    real = np.flatnonzero([not OPAQUE_ID.fullmatch(each) for each in ids])
+    return Batch(batch.games.take(real), batch.directives)
+
+
+def _keep_only(decoded: Decoded, kept_of: Callable[[str, Batch], Batch], reason: str) -> bool:
+    """Reject the events that `kept_of` leaves out. Return whether there were any."""
+    rejected = len(decoded.rejects)
     for league, batch in list(decoded.batches.items()):
-        kept = Batch()
-        if grant.covers(league):
-            teams = (each for each in batch.directives if isinstance(each[1], TeamEvent))
-            kept = Batch(batch.games, list(teams) if grant.teams else [])
-        if len(kept) < len(batch):
+        if len(kept := kept_of(league, batch)) < len(batch):
             decoded.reject(np.setdiff1d(batch.stamps()[:, 1], kept.stamps()[:, 1]), reason)
             decoded.batches[league] = kept
         if not len(kept):

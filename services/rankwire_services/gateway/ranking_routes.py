@@ -148,7 +148,7 @@ async def get_rankings(
         start = await copy.hold(lambda: _offset_around(served.league, ranking, around, limit))
         found = slice(start, start + limit), {"offset": start}
     elif search:
-        directory = await copy.hold(lambda: Directory(served.league))
+        directory = await copy.hold(lambda: Directory.of(served.league))
         places = await asyncio.to_thread(_searched, directory, ranking, search)
         found = selection.among(served, places)
     else:
@@ -189,7 +189,7 @@ async def get_names(
         league = copy.league
         numbers = map(league.ledger.teams.number, [text, *league.roster.called(text)])
         ids = [league.ledger.teams.texts[number] for number in numbers if number != ABSENT]
-        return league, Directory(league), [n for n in map(league.find, ids) if n != ABSENT]
+        return league, Directory.of(league), [n for n in map(league.find, ids) if n != ABSENT]
 
     league, directory, exact = await copy.read(look_up)
 

@@ -1,16 +1,20 @@
 """Finding teams by what people type: any case, no accents, and whichever apostrophe is at hand."""
 
 import re
+import sys
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import name as name_of
 from unicodedata import normalize
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rankwire.columns.arrays import Ints
+from rankwire.columns.arrays import Bools, Growing, Ints, Numbers
+from rankwire.columns.names import ABSENT, Names
 from rankwire.columns.texts import Texts
+from rankwire.league.roster import Roster
 from rankwire.ratings.league import League
 
 _SIMILAR_AMONG = 10_000
@@ -34,36 +38,76 @@ class Matches(NamedTuple):
     """Those with one that holds the text."""
 
 
-class Directory:
-    """Every id, alias and name. Build it while the league stands still; search it at any time."""
+class Directory(NamedTuple):
+    """Every id, alias and name. Take it while the league stands still; search it at any time."""
 
-    def __init__(self, league: League) -> None:
-        ids, names = league.ledger.teams.texts, league.roster.names()
-        self._texts = Texts.joined([ids, Texts.of(list(names.values()))])
-        numbers: Ints = np.append(
-            np.arange(len(ids)), league.ledger.teams.find(Texts.of(list(names)))
-        )
-        canonical = league.rules.canonical
-        is_merged = numbers < len(canonical)
-        numbers[is_merged] = canonical[numbers[is_merged]]
-        self._teams = numbers
-        """By text, the team that it stands for."""
-        self._is_shown = ~league.is_hidden(numbers)
+    spellings: Texts
+    """Each is folded."""
+    numbers: Numbers
+    """By spelling, the number of its id. That is ABSENT for a name which has been replaced."""
+    canonical: Numbers
+    hidden: Bools
+
+    @classmethod
+    def of(cls, league: League) -> "Directory":
+        kept = _SPELLINGS.setdefault(league.roster, _Spellings())
+        kept.catch_up(league)
+        return cls(kept.folded.texts, kept.numbers.items, league.rules.canonical, league.hidden)
 
     def matches(self, text: str) -> Matches:
-        folded, wanted = _all_folded(self._texts), fold(text).encode()
-        holders = _holding(folded, wanted)
-        holders = holders[self._is_shown[holders]]
-        exact = holders[folded.sizes[holders] == len(wanted)]
-        return Matches(np.unique(self._teams[exact]), np.unique(self._teams[holders]))
+        wanted = fold(text).encode()
+        holders, teams = self._shown(_holding(self.spellings, wanted))
+        is_exact = self.spellings.take(holders).sizes == len(wanted)
+        return Matches(np.unique(teams[is_exact]), np.unique(teams))
 
     def similar(self, text: str, most: int) -> list[int]:
         """The teams whose id or name is nearly the text, the nearest first."""
-        shown = np.flatnonzero(self._is_shown)[:_SIMILAR_AMONG]
-        spellings = _all_folded(self._texts.take(shown)).tolist()
-        teams = dict(zip(spellings, self._teams[shown].tolist(), strict=True))
-        near = get_close_matches(fold(text), teams, most, _SIMILARITY)
-        return list(dict.fromkeys(map(teams.__getitem__, near)))
+        shown, teams = self._shown(np.arange(min(len(self.spellings), _SIMILAR_AMONG)))
+        spelled = dict(zip(self.spellings.take(shown).tolist(), teams.tolist(), strict=True))
+        near = get_close_matches(fold(text), spelled, most, _SIMILARITY)
+        return list(dict.fromkeys(map(spelled.__getitem__, near)))
+
+    def _shown(self, spellings: Ints) -> tuple[Ints, Ints]:
+        """Those of these spellings that may be found, and the team that each stands for."""
+        teams = self.numbers[spellings].astype(np.int64)
+        is_merged = (teams != ABSENT) & (teams < len(self.canonical))
+        teams[is_merged] = self.canonical[teams[is_merged]]
+        is_shown = (teams != ABSENT) & ~np.isin(teams, np.flatnonzero(self.hidden))
+        return spellings[is_shown], teams[is_shown]
+
+
+class _Spellings:
+    """Folding a million names takes most of a second, so each is folded only once."""
+
+    def __init__(self) -> None:
+        self.folded = Names(sys.maxsize)
+        """Only its `texts` are used, so a spelling may stand twice."""
+        self.numbers = Growing(np.int32)
+        self._name_at = Growing(np.int64, ABSENT)
+        """By team number, which of the spellings is its display name."""
+        self._renamings = 0
+
+    def catch_up(self, league: League) -> None:
+        ids, roster, known = league.ledger.teams, league.roster, len(self._name_at.items)
+        name_at = self._name_at.resize(len(ids))
+        self._append(ids.since(known), np.arange(known, len(ids)))
+
+        renamed = list(dict.fromkeys(roster.renamed[self._renamings :]))
+        self._renamings, teams = len(roster.renamed), ids.find(Texts.of(renamed))
+        places, teams = np.flatnonzero(teams != ABSENT), teams[teams != ABSENT]
+        replaced = name_at[teams]
+        self.numbers.items[replaced[replaced != ABSENT]] = ABSENT
+        name_at[teams] = len(self.folded) + np.arange(len(teams))
+        self._append(Texts.of(list(map(roster.name, renamed))).take(places), teams)
+
+    def _append(self, texts: Texts, numbers: Ints | Numbers) -> None:
+        start = len(self.folded)
+        self.folded.extend(_all_folded(texts))
+        self.numbers.resize(len(self.folded))[start:] = numbers
+
+
+_SPELLINGS: WeakKeyDictionary[Roster, _Spellings] = WeakKeyDictionary()
+"""A roster lasts as long as its league's numbering of the teams."""
 
 
 def fold(text: str) -> str:
@@ -91,8 +135,9 @@ def _all_folded(texts: Texts) -> Texts:
 
 def _holding(texts: Texts, wanted: bytes) -> Ints:
     """Which texts hold these bytes."""
-    found = np.flatnonzero(texts.data == wanted[0]) if wanted else texts.starts[:-1]
+    data = texts.data[: texts.starts[-1]]  # The rest is room to grow.
+    found = np.flatnonzero(data == wanted[0]) if wanted else texts.starts[:-1]
     for step, byte in enumerate(wanted[1:], 1):
-        found = found[texts.data.take(found + step, mode="clip") == byte]
+        found = found[data.take(found + step, mode="clip") == byte]
     holders = np.searchsorted(texts.starts, found, side="right") - 1
     return holders[found + len(wanted) < texts.starts[holders + 1]]

@@ -30,6 +30,8 @@ class Roster:
         self._fields: dict[str, dict[tuple[str, int | None], tuple[Stamp, Any]]] = {
             field: {} for field in ("team", *_FIELDS)
         }
+        self.renamed: list[str] = []
+        """For each change of a display name, in turn, the team's id."""
         self._by_name: dict[str | None, list[str]] | None = None
         """The teams with each display name. It is built when it is first needed."""
 
@@ -55,6 +57,8 @@ class Roster:
             # The same aliases, claimed again, may take one back from another team.
             if not held or held[1] != value or (field == "aliases" and held[0] != stamp):
                 changed.add(field)
+        if "name" in changed:
+            self.renamed.append(str(event.team))
         return changed, overridden
 
     def events(self, league: str) -> Iterator[tuple[Stamp, TeamEvent]]:
@@ -66,10 +70,6 @@ class Roster:
     def name(self, team: str) -> str:
         _, name = self._fields["name"].get((team, None), (None, None))
         return name or team
-
-    def names(self) -> dict[str, str]:
-        """The display name of each team that was given one."""
-        return {team: name for (team, _), (_, name) in self._fields["name"].items() if name}
 
     def called(self, name: str) -> list[str]:
         """The teams that have this display name."""

@@ -22,8 +22,9 @@ from rankwire.methods.registry import ELO
 from rankwire.ratings.league import League
 
 _SUGGESTIONS_AMONG = 10_000
-_OPAQUE = "hidden-game-"
-_OPAQUE_ID = re.compile(f"{_OPAQUE}([0-9]{{1,9}})")
+OPAQUE = "hidden-game-"
+"""With a game's number, it stands in for an id that would name a hidden player."""
+OPAQUE_ID = re.compile(f"{OPAQUE}([0-9]{{1,9}})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +81,7 @@ class GameView:
         seats = np.flatnonzero(league.is_hidden(teams) | (teams == ABSENT))
         for game, team in zip(self.seat_games[seats].tolist(), teams[seats].tolist(), strict=True):
             if _holds_any(_squeezed(ids[game]), hidden_ids(team)):
-                ids[game] = f"{_OPAQUE}{numbers[game]}"
+                ids[game] = f"{OPAQUE}{numbers[game]}"
         return ids
 
     def hides_somebody(self) -> bool:
@@ -141,7 +142,7 @@ def game_number(league: League, game_id: str | int) -> int:
 def shown_game(league: League, game_id: str) -> int:
     """The number of the game that answers show under this id. Raises NotFoundError."""
     number = league.ledger.ids.number(game_id)
-    if number == ABSENT and (opaque := _OPAQUE_ID.fullmatch(game_id)):
+    if number == ABSENT and (opaque := OPAQUE_ID.fullmatch(game_id)):
         number = int(opaque[1])
     exists = 0 <= number < len(league.ledger)
     if not exists or GameView.of(league, np.array([number])).ids() != [game_id]:
