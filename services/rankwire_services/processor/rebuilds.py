@@ -52,6 +52,8 @@ class _Request:
     time: float
     offset: int = -1
     """Where it stands in its shard's partition of the requests."""
+    is_taken: bool = False
+    """Whether a worker was seen to have finished with it."""
 
 
 class Rebuilds:
@@ -95,7 +97,10 @@ class Rebuilds:
                 # A worker's commit can be lost, and only a further request brings another. So a
                 # shard gets one now and then, even if its requests all seem to be waiting.
                 is_quiet = now - self._sent_at.get(shard, 0) > _RETRY_SECONDS
-                last = last if not is_quiet and last.offset in queued()[shard] else None
+                if is_quiet or last.is_taken:
+                    last = None
+                else:  # Its answer may have come since `read`, so it gets one more turn.
+                    last.is_taken = last.offset not in queued()[shard]
             if not last:
                 self._sent_at[shard] = now
                 new.append(last := _Request(version, now))
