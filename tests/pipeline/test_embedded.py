@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 import threading
-import time
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -133,24 +132,23 @@ def test_storage_follows_the_games_and_not_the_events(tmp_path):
         path = next(each.laddr for each in redis.net_connections("unix") if each.laddr)
         client = Redis(unix_socket_path=path)
 
-        def used_after(rounds):
-            for _ in range(rounds):
-                post(server, events, wait=True).raise_for_status()
-            time.sleep(1.5)  # The streams are trimmed once a second.
+        def used():
             return sum(client.memory_usage(key, samples=0) or 0 for key in client.keys("*"))
 
-        once = used_after(1)
-        assert used_after(60) < 8 * once
+        post(server, events, wait=True).raise_for_status()
+        eventually(lambda: not any(map(client.xlen, client.keys("*:events:*"))))
+        once = used()
+        for _ in range(60):
+            post(server, events, wait=True).raise_for_status()
+        eventually(lambda: used() < 8 * once)  # The streams are trimmed once a second.
         assert stored_ids(server) == set(range(3000))
 
 
-@pytest.mark.parametrize(
-    "signals", [[signal.SIGKILL], [signal.SIGTERM] * 50], ids=["kill", "twice"]
-)
-def test_redis_does_not_outlive_a_process_that_is_ended_at_once(tmp_path, signals):
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM], ids=["kill", "twice"])
+def test_redis_does_not_outlive_a_process_that_is_ended_at_once(tmp_path, number):
     with Embedded(tmp_path / "data") as server:
         (redis,) = server.children()
-        for number in signals:
+        while server.running:
             server.send_signal(number)
         assert server.wait() < 0
         with suppress(psutil.NoSuchProcess):

@@ -1,6 +1,7 @@
 """A child process with a log file, and the waiting that goes with one."""
 
 import contextlib
+import os
 import random
 import signal
 import socket
@@ -14,7 +15,10 @@ import psutil
 HOST = "127.0.0.1"
 
 # Below the ephemeral range, so that no client socket takes a port while its server restarts.
-_ports = iter(random.SystemRandom().sample(range(12_000, 32_000), 20_000))
+# For the same reason, each of pytest's workers has ports of its own.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_OWN_PORTS = range(12_000 + _WORKER, 32_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+_ports = iter(random.SystemRandom().sample(_OWN_PORTS, len(_OWN_PORTS)))
 
 
 def free_port():
