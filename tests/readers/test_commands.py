@@ -12,6 +12,7 @@ import subprocess
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
 
@@ -131,7 +132,7 @@ def test_a_dry_run_shows_the_first_events_and_needs_no_gateway():
 def test_feeding_again_changes_nothing_and_replacing_matches_the_edited_file(league):
     assert league.feed(SEC, "--set", "elo.k=20").exit_code == 0
     assert league.ratings() == rated(SEC, "--set", "elo.k=20")
-    version = league.get("rankings").json()["version"]
+    version = league.get("rankings?fresh=true").json()["version"]
     assert "10 unchanged" in league.feed(SEC, "--set", "elo.k=20").stderr
     edited = SEC.read_text().replace("2024-11-02", "2024-10-01").replace("34,0", "0,34")
     with pytest.raises(RankwireError, match="2024-11-02 USC 44-20 A&M"):
@@ -156,15 +157,17 @@ def test_the_internationals_fed_match_the_internationals_rated(league, data):
 
 
 def test_speed_sends_each_game_when_its_time_comes(league, monkeypatch):
-    sent, post = [], Connection.post_events
+    sent, slept, post = [], [], Connection.post_events
 
     def noted(connection, lines, **options):
-        sent.append((time.monotonic(), len(lines.splitlines())))
+        sent.append((sum(slept), len(lines.splitlines())))
         return post(connection, lines, **options)
 
+    clock = SimpleNamespace(time=time.time, sleep=slept.append, monotonic=lambda: sum(slept))
+    monkeypatch.setattr("rankwire_services.cli.sending.time", clock)
     monkeypatch.setattr(Connection, "post_events", noted)
     league.feed("-", "--speed", 13 * 86_400 * 2, input=CSV)
-    assert [count for _, count in sent] == [1, 2] and sent[1][0] - sent[0][0] > 0.3
+    assert sent == [(0, 1), (pytest.approx(0.5), 2)]
 
 
 def test_following_a_file_mirrors_its_edits(league, tmp_path):
@@ -172,7 +175,8 @@ def test_following_a_file_mirrors_its_edits(league, tmp_path):
     versions = [CSV, CSV + "2024-04-01,Bo,José,1,0\n", CSV.replace("03-01", "03-02"), CSV]
     path.write_text(CSV)
     with league.following(path):
-        for text in versions:
+        eventually(league.ratings)  # A first read that finds the file half saved is an error.
+        for text in versions[1:]:
             path.write_text(text)
             expected = rated(path)
             eventually(lambda expected=expected: league.ratings() == expected)
@@ -229,17 +233,18 @@ class Espn:
 
     def __init__(self):
         self.games, self.shown_day = {}, 0
+        self.now = datetime.now(UTC)  # The board stays on its day if a test runs past midnight.
 
     def add(self, number, days_ago, *status, **fields):
         (game,) = json.loads(scoreboard(*status, uid="s:40~"))["events"]
-        played = datetime.now(UTC) - timedelta(days_ago)
+        played = self.now - timedelta(days_ago)
         self.games[number] = game | {"id": str(number), "date": played.isoformat()} | fields
 
     def __call__(self, request):
         query = dict(parse_qsl(urlsplit(request.path).query))
         if not re.fullmatch(r"\S+/\S+ \(\+https?://\S+\)", request.headers["User-Agent"]):
             return 403, {}, b""
-        day = query.get("dates") or self.day(datetime.now(UTC) - timedelta(self.shown_day))
+        day = query.get("dates") or self.day(self.now - timedelta(self.shown_day))
         games = [
             g for g in self.games.values() if self.day(datetime.fromisoformat(g["date"])) == day
         ]

@@ -7,7 +7,7 @@ from typer import Option
 
 from rankwire.errors import RankwireError
 from rankwire_services.cli.inputs import Inputs, reads_files
-from rankwire_services.cli.rate import DryRunOption, preview
+from rankwire_services.cli.rate import DryRunOption, preview, without_collecting
 
 
 @reads_files
@@ -45,18 +45,17 @@ def feed(
     if dry_run:
         preview(inputs)
         return
-    from rankwire.columns.pages import keep_freed_memory
-    from rankwire.feeding.mirror import Policy
-    from rankwire_services.cli.feeding import Feeder
+    with without_collecting():
+        from rankwire.columns.pages import keep_freed_memory
+        from rankwire.feeding.mirror import Policy
+        from rankwire_services.cli.feeding import Feeder
 
-    keep_freed_memory()
-    feeder = Feeder(
-        inputs,
-        Policy(replace or (follow and not add), add, whole=replace_all, own_only=not replace),
-    )
-    if follow:
-        with suppress(KeyboardInterrupt):
-            feeder.follow(interval)
-        inputs.failed = False  # Each bad row was named as it came, and may be long since mended.
-    else:
-        feeder.feed(inputs.paths, speed)
+        keep_freed_memory()
+        policy = Policy(replace or (follow and not add), add, replace_all, own_only=not replace)
+        feeder = Feeder(inputs, policy)
+        if not follow:
+            feeder.feed(inputs.paths, speed)
+            return
+    with suppress(KeyboardInterrupt):
+        feeder.follow(interval)
+    inputs.failed = False  # Each bad row was named as it came, and may be long since mended.

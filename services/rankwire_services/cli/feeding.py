@@ -11,6 +11,7 @@ from rankwire.feeding import scoreboards
 from rankwire.feeding.mirror import Changes, Mirror, Policy
 from rankwire.ids import check_league
 from rankwire.league.games import Games
+from rankwire.readers import Reading
 from rankwire.readers.formats import espn_urls
 from rankwire.readers.formats.sources import DownloadError, Source, is_url
 from rankwire.readers.report import counted
@@ -20,6 +21,7 @@ from rankwire_services.cli.output import tell
 from rankwire_services.cli.sending import Sender, fetch_mirror
 from rankwire_services.cli.watching import fetched, retrying, watch
 
+_NO_LEAGUE = "Name the league to feed with --league."
 _FILE_SECONDS, _URL_SECONDS = 0.5, 15.0
 _AWAY_SECONDS = 3600
 """After this long without a look, a scoreboard may have moved on to another day."""
@@ -39,7 +41,9 @@ class Feeder:
     _said: set[str] = field(default_factory=set)
     _rounds: int = 0
 
-    def feed(self, paths: Sequence[str | Source], speed: float | None = None) -> None:
+    def feed(
+        self, paths: Sequence[str | Source], speed: float | None = None
+    ) -> tuple[Reading, Changes]:
         """Read, send what differs from the league, and say what that was."""
         inputs, mirror = self.inputs, self._mirror
         self._mirror = None  # It would be ahead of the league if sending failed.
@@ -49,7 +53,7 @@ class Feeder:
         reading = inputs.read(paths, teams, self._said, season_start)
         league = inputs.league or reading.league
         if league is None:
-            raise RankwireError("Name the league to feed with --league.")
+            raise RankwireError(_NO_LEAGUE)
         mirror = mirror or fetch_mirror(check_league(league))
         if not self._rounds:
             reading.configure(inputs.league_event())
@@ -64,14 +68,8 @@ class Feeder:
             tell(_summary(league, changes, hint="table" in reading.origins))
         # Only a scoreboard changes so often that the league is not worth fetching each time.
         self._mirror = mirror if set(reading.origins) == {"scoreboard"} else None
-        self._listed = [*changes.listed.tolist(), *reading.withheld]
-        boards = (
-            b.games
-            for b, o in zip(reading.batches, reading.origins, strict=True)
-            if o == "scoreboard"
-        )
-        self._shown = {game for games in boards for game in games.ids.tolist()}
         self._rounds += 1
+        return reading, changes
 
     def follow(self, interval: float | None) -> None:
         """Feed at each change, until interrupted. Only the first round can end in an error."""
@@ -93,7 +91,7 @@ class Feeder:
                 # First, as a later result would hide which days a crash had left unread.
                 self._feed_days(boards, scoreboards.missed_days(self._stored(), time.time()))
             if pending:
-                self.feed([each.content for each in watched])
+                self._remember(*self.feed([each.content for each in watched]))
             if boards and time.time() - caught_up_at > _LOST_GAME_LOOKS * interval:
                 self._feed_days(boards, scoreboards.days_of_lost_games(self._stored(), self._shown))
                 caught_up_at = time.time()
@@ -116,16 +114,26 @@ class Feeder:
             pending = False
             time.sleep(interval)
 
+    def _remember(self, reading: Reading, changes: Changes) -> None:
+        """Keep the ids of this round's games, to tell which have gone by the next."""
+        self._listed = [*changes.listed.tolist(), *reading.withheld]
+        self._shown = {
+            game
+            for batch, origin in zip(reading.batches, reading.origins, strict=True)
+            if origin == "scoreboard"
+            for game in batch.games.ids.tolist()
+        }
+
     def _stored(self) -> Games:
         if not self.inputs.league:
-            raise RankwireError("Name the league to feed with --league.")
+            raise RankwireError(_NO_LEAGUE)
         self._mirror = self._mirror or fetch_mirror(self.inputs.league)
         return self._mirror.games
 
     def _feed_days(self, boards: Sequence[str], days: Sequence[date]) -> None:
         """Feed what the scoreboards show for earlier days."""
-        kept = self._listed, self._shown, self.policy
-        self.policy = Policy(adding=True)
+        kept = self._listed, self.policy
+        self._listed, self.policy = None, Policy(adding=True)  # No table is among these.
         try:
             for day in days:
                 try:
@@ -135,7 +143,7 @@ class Feeder:
                         raise
                     tell(f"{error} The games of {day} may be missing.")
         finally:
-            self._listed, self._shown, self.policy = kept
+            self._listed, self.policy = kept
 
 
 def _may_pass(error: BaseException) -> bool:

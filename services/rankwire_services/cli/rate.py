@@ -42,7 +42,7 @@ def rate(
     if dry_run:
         preview(inputs)
         return
-    with _without_collecting():
+    with without_collecting():
         from rankwire.columns.times import parse_time
         from rankwire.ratings.ranking import unsorted
         from rankwire_services.cli.output import print_ranking
@@ -58,7 +58,7 @@ def rate(
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
+def without_collecting() -> Iterator[None]:
     """Searching numba's and polars' objects for garbage, then and at exit, only costs time."""
     gc.disable()
     try:

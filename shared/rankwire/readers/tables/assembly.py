@@ -63,11 +63,8 @@ class Assembly:
 
     def __init__(self, listing: Listing, teams: Teams, now: int) -> None:
         self._listing, self._teams, self._now = listing, teams, now
-        self._columns, self._names, self._stages = (
-            dict(listing.columns),
-            as_texts(teams.names),
-            NO_TEXTS,
-        )
+        self._columns = dict(listing.columns)
+        self._names, self._stages = as_texts(teams.names), NO_TEXTS
         self._faults: dict[int, str] = {}
         if cells := listing.stages:
             labels, numbers = Names(len(cells.values)), np.arange(len(cells.values), dtype=np.int32)
@@ -87,11 +84,8 @@ class Assembly:
 
         Call `report_faults` once the games have been taken.
         """
-        cells, order, count = (
-            self._listing.table.cells,
-            self._listing.order,
-            len(self._listing.table),
-        )
+        cells, order = self._listing.table.cells, self._listing.order
+        count = len(self._listing.table)
         if "sequence" in cells or ((ids := cells.get("id")) and not _are_good_ids(ids)):
             return None
 
@@ -100,11 +94,9 @@ class Assembly:
 
         def whole() -> Games:
             games = self._valid(slice(0, count), self._ids())
-            return (
-                games
-                if order is None
-                else games.take(np.argsort(np.argsort(order)[games.rows["position"]]))
-            )
+            if order is None:
+                return games
+            return games.take(np.argsort(np.argsort(order)[games.rows["position"]]))
 
         return DistinctGames(
             count, self._names, self._stages, bool(self._listing.contests.size), block, whole
@@ -127,10 +119,8 @@ class Assembly:
 
     def _valid(self, rows: slice | Array, ids: Texts | None) -> Games:
         """The valid games among these rows. Without `ids`, they all have the same one."""
-        listing, numbers = (
-            self._listing,
-            np.arange(*rows.indices(len(self._listing.table))) if isinstance(rows, slice) else rows,
-        )
+        listing = self._listing
+        numbers = np.arange(*rows.indices(len(listing.table))) if isinstance(rows, slice) else rows
         columns: dict[str, Any] = {name: column[rows] for name, column in self._columns.items()}
         contests = listing.contests
         if seating := listing.table.seating:
