@@ -248,6 +248,7 @@ def test_a_column_that_could_only_decide_a_draw_needs_no_notice_without_one():
         ("blue,red,winner\nC,D,B\nC,D,R", ["C > D", "C < D"]),
         ("black,white,result\nA,B,1-0", ["B 1-0 A"]),
         ("local,visitante,resultado\nA,B,L\nA,B,E\nA,B,V", ["A > B", "A = B", "A < B"]),
+        ("PlayerX,PlayerO,Winner\nA,B,X\nA,B,O\nA,B,Draw", ["A > B", "A < B", "A = B"]),
         ("left,right,winner\nC,D,L\nC,D,R", ["C > D", "C < D"]),
         ("local,visitante,resultado\nA,B,W\nA,B,L", ["A > B", "A < B"]),
         ("home,away,score\nA,B,1-1 p 3-4\nA,B,3-4 p 1-1\nA,B,1(3)-1(4)", ["A 1-1< B"] * 3),
