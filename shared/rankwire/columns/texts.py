@@ -181,14 +181,17 @@ def same_text(data: Bytes, start: int, other: Bytes, other_start: int, size: int
 
 @inlined
 def size_of(texts: Packed, index: int) -> int:
-    return int(texts.starts[index + 1] - texts.starts[index] - 1)
+    return int(texts.starts[np.uint64(index + 1)] - texts.starts[np.uint64(index)] - 1)
 
 
 @inlined
 def are_equal(texts: Packed, a: int, b: int) -> bool:
     data, starts = texts
     size = size_of(texts, a)
-    return size == size_of(texts, b) and same_text(data, starts[a], data, starts[b], size)
+    # Sizes alone match too often for the processor to predict the branch.
+    may_be = word(data, starts[a], starts[a + 1]) == word(data, starts[b], starts[b + 1])
+    may_be &= size == size_of(texts, b)
+    return may_be and same_text(data, starts[a], data, starts[b], size)
 
 
 @inlined

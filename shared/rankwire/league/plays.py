@@ -100,10 +100,11 @@ def fill(play: Any, row: Any, rules: PlayRules) -> None:
         row.away_score - row.home_score if rules.low_score_wins else row.home_score - row.away_score
     )
     play.scored = not np.isnan(margin)
+    # Who won is as good as random, so a branch on it would often be mispredicted.
     if row.result == NO_RESULT:
-        play.outcome = 0.5 + 0.5 * np.sign(margin)
+        play.outcome = 0.5 + 0.5 * ((margin > 0) - (margin < 0)) if play.scored else np.nan
     else:
-        play.outcome = 1.0 if row.result == HOME_WIN else 0.0 if row.result == AWAY_WIN else 0.5
+        play.outcome = 0.5 + 0.5 * ((row.result == HOME_WIN) - (row.result == AWAY_WIN))
     play.margin = margin if play.scored else 2.0 * play.outcome - 1.0
 
 
