@@ -28,7 +28,7 @@ export function gameCard(league, game, mostSides = CARD_SIDES) {
     h(
       "div.side",
       { class: (at ? -lead : lead) < 0 && "lost" },
-      side.place != null && h("span.place", ordinal(side.place)),
+      side.place != null && game.status !== "scheduled" && h("span.place", ordinal(side.place)),
       lineup(league, playersOf(side)),
       effect(league, side, game.status),
       h("b.score", side.score == null ? (at ? -lead : lead) > 0 && "W" : score(side.score)),
@@ -52,7 +52,9 @@ export function gameCard(league, game, mostSides = CARD_SIDES) {
 /** Say how a game ended where its scores do not. */
 function verdict(league, game, lead) {
   const isForfeit = game.status === "forfeit";
-  if (!isForfeit && lead === scoreLead(game, league.settings)) return null;
+  // Without scores, the card has a W for the winner.
+  const shownLead = scoreLead(game, league.settings) ?? (lead || null);
+  if (!isForfeit && lead === shownLead) return null;
   if (!lead) return h("p.remark", "Drawn");
   const names = h("bdi", namesOf(playersOf(lead > 0 ? game.home : game.away)));
   return h("p.remark", names, isForfeit ? " won by forfeit" : " won");
