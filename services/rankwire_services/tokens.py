@@ -4,7 +4,7 @@ import hashlib
 import time
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 
 import jwt
 
@@ -64,10 +64,19 @@ def sign(grant: Grant, secret: str) -> str:
 
 def read(token: str, secret: str) -> Grant:
     """Raises TokenError unless `secret` signed the token and it is still in force."""
+    grant = _signed_grant(token, secret)
+    if grant.has_expired:
+        raise TokenError("The token has expired. Ask the gateway's owner for a new one.")
+    return grant
+
+
+@lru_cache(maxsize=1024)
+def _signed_grant(token: str, secret: str) -> Grant:
+    """A game server sends the same token with every request, so its signature is checked once."""
     try:
-        claims = jwt.decode(token, _key(secret), [_ALGORITHM], {"require": ["sub", "exp"]})
-    except jwt.ExpiredSignatureError:
-        raise TokenError("The token has expired. Ask the gateway's owner for a new one.") from None
+        claims = jwt.decode(
+            token, _key(secret), [_ALGORITHM], {"require": ["sub", "exp"], "verify_exp": False}
+        )
     except jwt.InvalidTokenError:
         raise TokenError(
             "The token is neither the gateway's RANKWIRE_TOKEN nor a league token signed with it."

@@ -209,6 +209,7 @@ def test_a_stream_ends_when_its_token_expires(server, league):
                 eventually(lambda grant=grant: grant.has_expired, timeout=2 * seconds)
                 league.post(league.game(2))
                 assert "event: game" not in lines
+                assert "expired" in detail(league.ask("games", headers), 401)
                 return
     pytest.fail("No token lasted until the first ranking.")
 

@@ -15,6 +15,7 @@ from rankwire_services.cli.options import (
     TopOption,
 )
 from rankwire_services.cli.output import (
+    Share,
     print_csv,
     print_json,
     print_ranking,
@@ -99,7 +100,7 @@ def forecast(
         headings = "Home win", "Draw", "Away win"
         rows = [
             {"Model": name.title()}
-            | {head: f"{model[field]:.1%}" for head, field in zip(headings, _ODDS, strict=True)}
+            | {head: Share(model[field]) for head, field in zip(headings, _ODDS, strict=True)}
             | {"Spread": float(model["spread"])}
             for name, model in models.items()
         ]

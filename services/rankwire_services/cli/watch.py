@@ -50,9 +50,8 @@ def _show(league: str, events: Iterator[tuple[str, Any]]) -> None:
         for name, data in events:
             if name == "ranking":  # One follows every change, and every gap.
                 with suppress(RankwireError):  # The stream tells of a lost gateway.
-                    playing = client.gateway().get(path, status="in_progress", limit=_LIVE_GAMES)[
-                        "games"
-                    ]
+                    page = client.gateway().get(path, status="in_progress", limit=_LIVE_GAMES)
+                    playing = page["games"]
                 scores = (Text(printable(_score_line(g))) for g in playing)
                 live.update(Group(ranking_table(data), *scores), refresh=True)
 

@@ -32,6 +32,8 @@ class Poster:
         self.receipts = Receipts(context)
         self._context, self._threads, self._doubt = context, threads, doubt
         self._small_bodies = Gathering(self._send_all)
+        self._sending = 0
+        """How many bodies are on their way to the log."""
 
     async def send(self, body: bytes, **options: Any) -> Parcel:
         """Return once the log holds the body. `options` are those of `parcels.read`.
@@ -40,11 +42,15 @@ class Poster:
         which costs it little more than one event, and leaves time for reads.
         """
         read = partial(parcels.read, self._context, body, **options)
-        is_busy = self.receipts.waiting >= _BUSY_POSTS or self._small_bodies.has_begun
-        if is_busy and len(body) <= _SMALL_BYTES:
-            outcome = await self._small_bodies.join(read, _GATHER_SECONDS)
-        else:
-            (outcome,) = await self._send_all([read])
+        is_busy = self._sending + self.receipts.waiting >= _BUSY_POSTS
+        self._sending += 1
+        try:
+            if (is_busy or self._small_bodies.has_begun) and len(body) <= _SMALL_BYTES:
+                outcome = await self._small_bodies.join(read, _GATHER_SECONDS)
+            else:
+                (outcome,) = await self._send_all([read])
+        finally:
+            self._sending -= 1
         if isinstance(outcome, Exception):
             raise outcome
         return outcome

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -72,10 +71,15 @@ class LiveTable(Table):
     def __init__(self, league: League, method: str) -> None:
         self.league = league
         self.ranking = live_ranking(league, method)
+        self._week_before: LiveRanking | None = None
 
-    @cached_property
+    @property
     def _earlier(self) -> LiveRanking:  # type: ignore[override]
-        return live_ranking(self.league, self.ranking.method, _week_start(self.league, None))
+        """It is kept up only for requests that want movement."""
+        if self._week_before is None:
+            start = _week_start(self.league, None)
+            self._week_before = live_ranking(self.league, self.ranking.method, start)
+        return self._week_before
 
 
 class ServedRanking(Table):
