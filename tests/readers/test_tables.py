@@ -23,7 +23,7 @@ from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
 from rankwire.readers import Draft, ReadOptions, read
 from rankwire.readers.formats.sources import Source
-from rankwire.readers.tables.spelling import tidied
+from rankwire.readers.tables.spelling import folded, tidied
 from rankwire.wire.encoding import export
 from tests.readers.samples import (
     CSV,
@@ -372,3 +372,9 @@ def test_quotes_are_read_as_people_type_them_and_lines_keep_their_numbers():
     names = [(event["home"], event["away"]) for event in events(reading)]
     assert names == [("Lee, Ann", '5" Nail'), ("Ace Bo", 'Cy "C" Day')]
     assert "line 7" in problems(reading)
+
+
+@given(st.text("aB1 .-'_", max_size=6))
+def test_a_name_is_tidied_and_compared_alike_whatever_names_stand_beside_it(name):
+    for form in (tidied, folded):
+        assert form(pl.Series([name]))[0] == form(pl.Series([name, "É"]))[0]

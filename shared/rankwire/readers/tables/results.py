@@ -126,6 +126,9 @@ def _by_name(table: Table, cells: Cells) -> Array | None:
     """By row, the side that the cell names. UNKNOWN if it names a team from another game."""
     if table.seating:
         return sides_named(table.seating, cells)
+    is_numeric = (cells.blank | ~np.isnan(cells.numbers)).all()
+    if is_numeric and not any(table.cells[s].values.str.contains(r"^\W*\d").any() for s in TEAMS):
+        return None  # No team has a number for its name, so the names need not be compared.
     winners = cells.folded
     named = {side: table.cells[side].folded for side in ("home", "away")}
     is_name = winners.is_in(pl.concat(named.values()).implode()) & (winners != "")
