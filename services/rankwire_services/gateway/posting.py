@@ -33,7 +33,7 @@ class Poster:
         self._context, self._threads, self._doubt = context, threads, doubt
         self._small_bodies = Gathering(self._send_all)
         self._sending = 0
-        """How many bodies are on their way to the log."""
+        """How many sends are on their way to the log. Bodies that go together count as one."""
 
     async def send(self, body: bytes, **options: Any) -> Parcel:
         """Return once the log holds the body. `options` are those of `parcels.read`.
@@ -43,14 +43,10 @@ class Poster:
         """
         read = partial(parcels.read, self._context, body, **options)
         is_busy = self._sending + self.receipts.waiting >= _BUSY_POSTS
-        self._sending += 1
-        try:
-            if (is_busy or self._small_bodies.has_begun) and len(body) <= _SMALL_BYTES:
-                outcome = await self._small_bodies.join(read, _GATHER_SECONDS)
-            else:
-                (outcome,) = await self._send_all([read])
-        finally:
-            self._sending -= 1
+        if (is_busy or self._small_bodies.has_begun) and len(body) <= _SMALL_BYTES:
+            outcome = await self._small_bodies.join(read, _GATHER_SECONDS)
+        else:
+            (outcome,) = await self._send_all([read])
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
@@ -89,4 +85,8 @@ class Poster:
             parcels.deliver(self._context, [each for each in outcomes if isinstance(each, Parcel)])
             return outcomes
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, send_all)
+        self._sending += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, send_all)
+        finally:
+            self._sending -= 1
