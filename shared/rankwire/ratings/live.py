@@ -143,6 +143,8 @@ class LiveRanking:
 
     def catch_up(self) -> None:
         history, hidden = self._moment.history, self._league.hidden
+        # Otherwise the first late result would count every game again, while requests wait.
+        self._moment.records.catch_up(history, remember=True)
         self._keys.resize(len(history.teams))
         self._doubt_plays(history, self._place, len(history))
         self._place = len(history)
