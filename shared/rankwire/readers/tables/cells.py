@@ -205,7 +205,7 @@ def series_of(values: list[Any]) -> pl.Series:
             firsts, codes = found
             with suppress(TypeError):
                 distinct = pl.Series([values[row] for row in firsts.tolist()], dtype=pl.String)
-                return distinct.cast(coded()).gather(codes.view(np.uint32))
+                return distinct.cast(coded()).gather(pl.Series(codes.view(np.uint32)))
         with suppress(TypeError):  # Looking at each value's type first would double the time.
             return pl.Series(values, dtype=pl.String)
     kinds = set(map(type, values)) - {type(None)}
