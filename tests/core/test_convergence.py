@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rankwire.columns.blocks import runs_within
 from rankwire.columns.times import parse_time
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
@@ -52,8 +53,8 @@ def test_a_league_restored_from_its_chunks_carries_on_like_the_original(events, 
             stored += Packer([chunk]).finish(0, 0)
         if random.random() < 0.5:
             league = League("x")
-            for packed in stored:
-                league.restore(chunks.unpack(packed))
+            for run in runs_within([random.randint(1, 3) for _ in stored], random.randint(1, 9)):
+                league.restore(chunks.unpack(*stored[run]))
             league.settle()
 
     assert rank(league).entries() == rank(clean_replay(events)).entries()

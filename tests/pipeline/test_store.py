@@ -100,8 +100,8 @@ def test_a_new_copy_reads_every_page(store, count):
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.chunks")), ids=lambda path: path.stem)
 def test_what_each_format_stored_still_opens_whole(path):
     league = League("x")
-    for line in path.read_text().split():
-        league.restore(chunks.unpack(bytes.fromhex(line)))
+    for run in chunks.runs(list(map(bytes.fromhex, path.read_text().split()))):
+        league.restore(chunks.unpack(*run))
     league.settle()
     assert b"".join(export(league)) == path.with_suffix(".jsonl").read_bytes()
 
@@ -133,4 +133,4 @@ def test_a_league_stores_only_the_columns_that_it_uses_and_no_unknown_one_is_dro
     body = formats.write_body([League("x").apply(batch(S)).chunk])
     assert b"home_score" in body and b"game_weight" not in body and b"revision" not in body
     with pytest.raises(FatalError, match="a field, home_spore, from a later release"):
-        formats.read_body(2, body.replace(b"home_score", b"home_spore"))
+        formats.read_bodies([body.replace(b"home_score", b"home_spore")])

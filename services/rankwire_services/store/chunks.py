@@ -3,19 +3,23 @@
 import secrets
 import struct
 import threading
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import zstandard
 
+from rankwire.columns.blocks import runs_within
 from rankwire.ratings.league import Chunk
-from rankwire_services.store.formats import read_body, write_body
+from rankwire_services.store.formats import read_bodies, read_format_1, write_body
 from rankwire_services.store.layout import FORMAT, check_format
 
 CHUNK_ROWS = 8_192
 NO_LINK = 0
 _HEADER = struct.Struct("<Bqqq")
 _WEIGHT_OF_A_CHUNK = 32
+_RUN_BYTES = 32 << 10
+"""Short chunks are unpacked together up to this size, past which nothing more is saved."""
 
 
 class _PerThread(threading.local):
@@ -23,6 +27,7 @@ class _PerThread(threading.local):
 
     def __init__(self) -> None:
         self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self.decompressor = zstandard.ZstdDecompressor()
 
 
 _THREAD = _PerThread()
@@ -41,9 +46,9 @@ def header(packed: bytes) -> Header:
     return Header(*_HEADER.unpack_from(packed))
 
 
-def weight(chunk: Chunk) -> int:
-    """What a chunk costs to keep and to load, in games."""
-    return len(chunk.games) + len(chunk.directives) + _WEIGHT_OF_A_CHUNK
+def weight(chunk: Chunk, pieces: int = 1) -> int:
+    """What a chunk that is stored in this many pieces costs to keep and to load, in games."""
+    return len(chunk.games) + len(chunk.directives) + pieces * _WEIGHT_OF_A_CHUNK
 
 
 class Packer:
@@ -76,9 +81,17 @@ class Packer:
     def _compress(self) -> None:
         if self._run:
             self._bodies.append(_THREAD.compressor.compress(write_body(self._run)))
-            self.weight += sum(map(weight, self._run)) - (len(self._run) - 1) * _WEIGHT_OF_A_CHUNK
+            self.weight += sum(weight(chunk, pieces=0) for chunk in self._run) + _WEIGHT_OF_A_CHUNK
             self._run, self._rows = [], 0
 
 
-def unpack(packed: bytes) -> Chunk:
-    return read_body(packed[0], zstandard.decompress(packed[_HEADER.size :]))
+def runs(packed: Sequence[bytes]) -> deque[Sequence[bytes]]:
+    """Divide consecutive chunks into runs for `unpack`. Those of an older format stand alone."""
+    sizes = [len(each) if each[0] == FORMAT else _RUN_BYTES for each in packed]
+    return deque(packed[run] for run in runs_within(sizes, _RUN_BYTES))
+
+
+def unpack(*run: bytes) -> Chunk:
+    """One chunk that does what these do in turn. Raises ZstdError if one is damaged."""
+    bodies = [_THREAD.decompressor.decompress(packed[_HEADER.size :]) for packed in run]
+    return read_format_1(*bodies) if run[0][0] == 1 else read_bodies(bodies)

@@ -18,10 +18,11 @@ from rankwire.league.games import Games
 from rankwire.ratings.league import Chunk
 from rankwire_services.errors import FatalError
 
-_PackedTexts = tuple[bytearray, bytes]
+_PackedTexts = tuple[memoryview, memoryview]
 """The strings' bytes, and the size of each as 16 bits."""
 _CONTEST_TYPES = ("<u2", "u1", "<i4", "<f8", "<f8")
 """Of the sides in each contest, the players on each side, the seats, the places and the scores."""
+_NAN = np.array(np.nan, "<f8").tobytes()
 _BYTES_OF = {name: offset_of(name) + np.arange(GAME[name].itemsize) for name in GAME.names or ()}
 _COLUMN_AT = [name for name, places in _BYTES_OF.items() for _ in places]
 
@@ -38,6 +39,9 @@ class _Body(msgspec.Struct, array_like=True):
     contests: list[bytes]
     """As in _CONTEST_TYPES, or empty."""
     directives: list[tuple[Stamp, Directive]]
+
+
+_decode_body = msgspec.msgpack.Decoder(_Body).decode
 
 
 def write_body(chunks: Sequence[Chunk]) -> bytes:
@@ -71,25 +75,29 @@ def write_body(chunks: Sequence[Chunk]) -> bytes:
     return msgspec.msgpack.encode(body)
 
 
-def read_body(stored_format: int, data: bytes) -> Chunk:
-    if stored_format == 1:
-        return _read_format_1(data)
-    body = msgspec.msgpack.decode(data, type=_Body)
-    for name in set(body.columns).difference(_BYTES_OF):
-        raise FatalError(
-            f"The stored games have a field, {name}, from a later release. Upgrade Rankwire."
-        )
-    rows, places, contests = np.repeat(BLANK, body.count), _bytes_of(body.columns), NO_CONTESTS
-    planes = np.frombuffer(body.planes, np.uint8).reshape(len(places), body.count)
-    from_planes(planes, places, rows.view(np.uint8).reshape(-1, GAME.itemsize))
-    if body.contests:
-        sides, players, seats, *results = map(np.frombuffer, body.contests, _CONTEST_TYPES)
-        contests = Contests.of(
-            sides, players, seats, *(each if len(each) else None for each in results)
-        )
+def read_bodies(stored: Sequence[bytes]) -> Chunk:
+    """One chunk for a run of bodies. Many short ones then cost little more than one."""
+    bodies = list(map(_decode_body, stored))
+    rows, start = np.repeat(BLANK, sum(body.count for body in bodies)), 0
+    memory = rows.view(np.uint8).reshape(-1, GAME.itemsize)
+    for body in bodies:
+        places = _bytes_of(body.columns)
+        planes = np.frombuffer(body.planes, np.uint8).reshape(len(places), body.count)
+        from_planes(planes, places, memory[start : start + body.count])
+        start += body.count
+    contests = NO_CONTESTS
+    if parts := [_with_results(*body.contests) for body in bodies if body.contests]:
+        columns = map(b"".join, zip(*parts, strict=True))
+        contests = Contests.of(*map(np.frombuffer, columns, _CONTEST_TYPES))
         rows["contest"][rows["contest"] != ABSENT] = np.arange(contests.size)
-    ids, teams, stages = (_unpack_texts(*each) for each in body.texts)
-    return Chunk(Games(rows, ids, teams, stages, contests), body.directives)
+    ids, teams, stages = map(_unpack_texts, zip(*(body.texts for body in bodies), strict=True))
+    directives = [directive for body in bodies for directive in body.directives]
+    return Chunk(Games(rows, ids, teams, stages, contests), directives)
+
+
+def _with_results(sides: bytes, players: bytes, seats: bytes, *results: bytes) -> list[bytes]:
+    """Fill in the places or the scores, if they were left out because no side has any."""
+    return [sides, players, seats, *(each or _NAN * len(players) for each in results)]
 
 
 _FORMAT_1_ROW = np.dtype(
@@ -102,8 +110,8 @@ _FORMAT_1_ROW = np.dtype(
 )
 
 
-def _read_format_1(data: bytes) -> Chunk:
-    """Its rows were of one fixed type, in planes."""
+def read_format_1(data: bytes) -> Chunk:
+    """Read one body. Its rows were of one fixed type, in planes."""
     planes, texts, directives = msgspec.msgpack.decode(
         data, type=tuple[bytes, list[_PackedTexts], list[tuple[Stamp, Directive]]]
     )
@@ -117,12 +125,16 @@ def _read_format_1(data: bytes) -> Chunk:
     # Rows are compared by their bits, so there must be one pattern for NaN, and no -0.
     for name in ("home_score", "away_score"):
         rows[name] = np.where(np.isnan(rows[name]), BLANK[name], rows[name] + 0.0)
-    ids, teams, stages = (_unpack_texts(*each) for each in texts)
+    ids, teams, stages = (_unpack_texts([each]) for each in texts)
     return Chunk(Games(rows, ids, teams, stages), directives)
 
 
 @lru_cache
 def _bytes_of(columns: tuple[str, ...]) -> Ints:
+    for name in set(columns).difference(_BYTES_OF):
+        raise FatalError(
+            f"The stored games have a field, {name}, from a later release. Upgrade Rankwire."
+        )
     return np.concatenate([np.empty(0, np.int64), *map(_BYTES_OF.__getitem__, columns)])
 
 
@@ -134,5 +146,6 @@ def _pack_texts(parts: Sequence[Texts]) -> tuple[bytes, bytes]:
     )
 
 
-def _unpack_texts(data: bytearray, sizes: bytes) -> Texts:
+def _unpack_texts(parts: Sequence[_PackedTexts]) -> Texts:
+    data, sizes = map(bytearray().join, zip(*parts, strict=True))
     return Texts(np.frombuffer(data, np.uint8), starts_of(np.frombuffer(sizes, "<u2")))

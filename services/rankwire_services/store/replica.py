@@ -1,6 +1,7 @@
 """A process's own copy of a league, kept in step with the chunks in Redis."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +22,7 @@ class Synced:
     reloaded: bool
     """The copy could not follow, and `league` is a new object, perhaps at a lower version."""
     changed: list[Numbers]
-    """Unless reloaded, the games that each chunk changed."""
+    """Unless reloaded, the games that each run of chunks changed."""
 
     def games(self, most: int) -> Numbers | None:
         """The games that changed, or None if there are more than `most`."""
@@ -52,26 +53,26 @@ class Replica:
         self.stale = state.stale or (not state.fence and (self.stale or self.link != NO_LINK))
         if (head.link if head else NO_LINK) == self.link:
             return None
-        packed = self._read(self._count, self.link) if self._count else None
-        if packed:
-            return self._restore(packed, reloaded=False)
-        packed = self._read_all()
+        runs = chunks.runs((self._count and self._read(self._count, self.link)) or [])
+        if runs:
+            return self._restore(runs, reloaded=False)
+        runs = chunks.runs(self._read_all())
         # A snapshot of the very list that this copy holds has the same numbering: merge it in.
-        follows = bool(packed) and NO_LINK != chunks.header(packed[0]).parent == self.link
+        follows = bool(runs) and NO_LINK != chunks.header(runs[0][0]).parent == self.link
         if not follows:
             self.league = League(self.league.id)
         self._count, self.weight, self.link = 0, 0, NO_LINK
-        return self._restore(packed, reloaded=not follows)
+        return self._restore(runs, reloaded=not follows)
 
-    def _read_all(self) -> deque[bytes]:
+    def _read_all(self) -> list[bytes]:
         for _ in range(5):
             if (packed := self._read(0, None)) is not None:
                 return packed
         raise CorruptError(self.league.id)
 
-    def _read(self, start: int, parent: int | None) -> deque[bytes] | None:
+    def _read(self, start: int, parent: int | None) -> list[bytes] | None:
         """The chunks from `start` to the end, or None if the list was replaced under us."""
-        packed: deque[bytes] = deque()
+        packed: list[bytes] = []
         page = self._store.chunks(self.league.id, start, _PAGE)
         while True:
             for chunk in page:
@@ -87,18 +88,19 @@ class Replica:
             if not page or page.pop(0) != packed[-1]:
                 return None
 
-    def _restore(self, packed: deque[bytes], *, reloaded: bool) -> Synced:
+    def _restore(self, runs: deque[Sequence[bytes]], *, reloaded: bool) -> Synced:
         games = []
-        while packed:
+        while runs:
+            run = runs.popleft()  # So that its memory is freed as the league grows.
             try:
-                header, chunk = chunks.header(packed[0]), chunks.unpack(packed.popleft())
+                chunk, last = chunks.unpack(*run), chunks.header(run[-1])
             except ZstdError as error:  # Each chunk has a checksum.
                 raise CorruptError(self.league.id) from error
             changed = self.league.restore(chunk)
             if not reloaded:
                 games.append(changed)
-            self._count += 1
-            self.weight += chunks.weight(chunk)
-            self.link, self.league.version = header.link, header.version
+            self._count += len(run)
+            self.weight += chunks.weight(chunk, pieces=len(run))
+            self.link, self.league.version = last.link, last.version
         self.league.settle()
         return Synced(reloaded, games)
