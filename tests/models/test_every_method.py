@@ -14,6 +14,7 @@ from rankwire.errors import UnsupportedError
 from rankwire.forecasts.backtest import backtest
 from rankwire.forecasts.forecaster import Forecaster
 from rankwire.methods.kinds import EVERY_METHOD, FORECASTING, SEQUENTIAL
+from rankwire.ratings import live
 from rankwire.ratings.league import League
 from rankwire.ratings.ranking import rank
 from rankwire.settings import resolve
@@ -163,7 +164,8 @@ def test_all_that_tuning_may_try_is_a_valid_setting(method):
 
 
 @pytest.mark.parametrize("method", SEQUENTIAL)
-def test_a_worker_publishes_the_same_whether_it_sorts_all_or_moves_a_few(method):
+def test_a_worker_publishes_the_same_whether_it_sorts_all_or_moves_a_few(method, monkeypatch):
+    monkeypatch.setattr(live, "LARGE_TEAMS", -np.inf)
     league, random = League("x"), Random(1)
     for offset in range(60):
         event = game(random.randrange(40), *random.sample(range(30), 2))
@@ -172,4 +174,4 @@ def test_a_worker_publishes_the_same_whether_it_sorts_all_or_moves_a_few(method)
                 [event, feeds.team(offset % 30, hidden=offset < 5)], [2 * offset, 2 * offset + 1]
             )
         )
-        assert _document(league, method, few_moved=True) == _document(league, method, False)
+        assert _document(league, method) == rank(league, method).document()

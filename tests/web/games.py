@@ -3,6 +3,8 @@
 import httpx
 from playwright.sync_api import expect
 
+from tests.servers import eventually
+
 # Shared, as making a client costs far more than a request.
 _CLIENT = httpx.Client(trust_env=False, timeout=120, headers={"Connection": "close"})
 
@@ -72,6 +74,11 @@ def press(page, name):
 def said(page):
     """What the page's forms have to say."""
     return page.locator(".said:not(:empty)")
+
+
+def box(locator):
+    """Where an element stands. One that the page has just drawn anew is looked for again."""
+    return eventually(locator.bounding_box)
 
 
 def expect_to_fit(page):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.games import expect_table, expect_to_fit, fill_in, game, post, press, read, tap
+from tests.web.games import box, expect_table, expect_to_fit, fill_in, game, post, press, read, tap
 
 ODD_NAMES = ["<img src=x onerror=alert(1)>", "=1+1", "a/b?c#d&e%20", "..", "東京 FC", "W" * 120]
 
@@ -153,7 +153,7 @@ def test_a_live_games_chances_say_whether_they_know_the_score(page, embedded, le
     card = page.locator(".game.in_progress")
     expect(card.locator(".caption")).to_have_text("Chances before the game")
     expect(card).to_be_in_viewport()
-    assert card.bounding_box()["y"] < page.locator(".profile").bounding_box()["y"]
+    assert box(card)["y"] < box(page.locator(".profile"))["y"]
 
     post(embedded, league, live | {"fraction_played": 0.6})
     expect(card.locator(".caption")).to_have_text("Chances now, with 60% played")
@@ -202,7 +202,7 @@ def test_a_phone_tells_long_names_apart_and_a_tap_reads_the_chart(phone, embedde
     tap(phone.locator(".board").get_by_role("link", name=first))
     name = phone.locator("td.name bdi").first
     expect(name).to_have_text("Missouri")
-    assert name.bounding_box()["height"] < 20
+    assert box(name)["height"] < 20
     expect_to_fit(phone)
     tap(phone.locator(".chart"))
     expect(phone.locator(".tip")).to_contain_text(f"win 1–0 v {second}")
