@@ -181,9 +181,9 @@ def test_a_resent_letter_counts_as_sent_when_it_first_was(stack, league, by):
         named = [event | {"league": league} for event in events]
         return httpx.post(f"{stack.gateway.url}/v1/events?wait=true", json=named, timeout=30)
 
-    valid_at = datetime.now(UTC) + timedelta(seconds=1.5)
-    ahead = {"played_at": (valid_at + timedelta(hours=48)).isoformat()}
     send(game(2, "C", "D"))
+    valid_at = datetime.now(UTC) + timedelta(seconds=3)
+    ahead = {"played_at": (valid_at + timedelta(hours=48)).isoformat()}
     send(game(1, "A", "B", **ahead), game(2, "C", "D", 0, 1, **ahead), game(1, "A", "B", 0, 1))
     assert stack.elo(league) == B_WON | {"C": 1516, "D": 1484}
     eventually(lambda: datetime.now(UTC) > valid_at)

@@ -46,7 +46,7 @@ SAVED = {
     "bom": CSV.encode("utf-8-sig"),
     "cp1252": CSV.encode("cp1252"),
     "utf-16": CSV.encode("utf-16"),
-    "gzip": gzip.compress(CSV.encode()),
+    "gzip": gzip.compress(CSV.encode(), mtime=0),  # Its bytes appear in a test's name.
     "title": 'sep=,\n"Results, 2024"\n\n' + CSV,
     "empty rows": CSV.replace("\n", "\n\n,,,,\n"),
     "repeated header": "\n".join([HEADER, ROWS[0], "Playoffs", HEADER, *ROWS[1:], "Total,,,5,7"]),
