@@ -17,10 +17,6 @@ class Gathering(Generic[Item, Outcome]):
         self._items: list[Item] = []
         self._next: asyncio.Task[Sequence[Outcome]] | None = None
 
-    @property
-    def has_begun(self) -> bool:
-        return self._next is not None
-
     async def join(self, item: Item, seconds: float = 0) -> Outcome:
         """The first to come waits `seconds` for others. With 0, only those that are ready join."""
         self._next = self._next or asyncio.create_task(self._run(seconds))

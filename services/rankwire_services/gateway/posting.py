@@ -1,6 +1,7 @@
 """Sending bodies to the log, and waiting for what the processor makes of them."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
@@ -16,10 +17,8 @@ from rankwire_services.gateway.parcels import Parcel
 from rankwire_services.gateway.receipts import Receipts
 from rankwire_services.runtime.context import Context
 
-_BUSY_POSTS = 2
-"""With this many others under way, a gateway is busy. One sender alone is never kept waiting."""
-_GATHER_SECONDS = 0.015
-"""About what a post takes anyway on a busy gateway."""
+_MOST_GATHER_SECONDS = 0.015
+"""The longest that a post waits for others, however slow the processor is."""
 _SMALL_BYTES = 16 << 10
 """A larger body is a batch of its own, and reading it would hold up the others."""
 
@@ -32,19 +31,19 @@ class Poster:
         self.receipts = Receipts(context)
         self._context, self._threads, self._doubt = context, threads, doubt
         self._small_bodies = Gathering(self._send_all)
-        self._sending = 0
-        """How many sends are on their way to the log. Bodies that go together count as one."""
+        self._applying_seconds = 0.0
+        """How long the latest post waited for the processor."""
 
     async def send(self, body: bytes, **options: Any) -> Parcel:
         """Return once the log holds the body. `options` are those of `parcels.read`.
 
-        A busy gateway sends small bodies together. The processor then takes them as one batch,
-        which costs it little more than one event, and leaves time for reads.
+        While other posts wait for the processor, small bodies gather for as long as it last took.
+        It then takes them as one batch, which costs little more than one event.
         """
         read = partial(parcels.read, self._context, body, **options)
-        is_busy = self._sending + self.receipts.waiting >= _BUSY_POSTS
-        if (is_busy or self._small_bodies.has_begun) and len(body) <= _SMALL_BYTES:
-            outcome = await self._small_bodies.join(read, _GATHER_SECONDS)
+        if len(body) <= _SMALL_BYTES:
+            seconds = min(self._applying_seconds, _MOST_GATHER_SECONDS)
+            outcome = await self._small_bodies.join(read, seconds if self.receipts.waiting else 0)
         else:
             (outcome,) = await self._send_all([read])
         if isinstance(outcome, Exception):
@@ -57,7 +56,9 @@ class Poster:
         records = list(
             zip((each.partition for each in parcel.records), parcel.offsets, strict=True)
         )
+        started = time.monotonic()
         receipts = await self.receipts.of(records, parcel.notices)
+        self._applying_seconds = time.monotonic() - started
         for receipt, places in zip(map(receipts.__getitem__, records), parcel.places, strict=True):
             rejected += [Rejection(int(places[at]), why) for at, why in receipt.rejected.items()]
             accepted -= len(receipt.rejected)
@@ -85,8 +86,4 @@ class Poster:
             parcels.deliver(self._context, [each for each in outcomes if isinstance(each, Parcel)])
             return outcomes
 
-        self._sending += 1
-        try:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, send_all)
-        finally:
-            self._sending -= 1
+        return await asyncio.get_running_loop().run_in_executor(self._threads, send_all)
