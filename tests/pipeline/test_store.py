@@ -89,6 +89,28 @@ def test_a_copy_follows_appends_and_compactions_and_reloads_after_a_delete(store
     assert ratings(replica.league) == store.ratings("x") == ratings(owned.league)
 
 
+def test_a_copy_that_is_some_commits_behind_at_a_compaction_still_learns_each_game(store):
+    owned, replica, lengths, learnt = OwnedLeague(League("x")), Replica(store, "x"), [], []
+    for number in range(600):
+        write(store, owned, [game(number, "A", f"t{number % 7}", day=1)])
+        lengths.append(len(store.chunks("x", 0, 1000)))
+        if number % 13 == 0 or number == 599:
+            learnt += replica.sync().games(99).tolist()
+    assert lengths[-1] < max(lengths) and learnt == list(range(1, 600))
+    assert ratings(replica.league) == store.ratings("x")
+
+
+def test_a_copy_that_is_ahead_of_a_restored_redis_is_loaded_anew(store, redis_server):
+    owned, replica, redis = OwnedLeague(League("x")), Replica(store, "x"), redis_server.client()
+    write(store, owned, S[:1])
+    older = {key: redis.dump(key) for key in (store.keys(0).heads, store.keys(0).chunks("x"))}
+    write(store, owned, S[1:])
+    replica.sync()
+    for key, value in older.items():
+        redis.restore(key, 0, value, replace=True)
+    assert replica.sync().reloaded and len(replica.league.plays) == 1
+
+
 @pytest.mark.parametrize("count", [31, 32, 33, 63, 64])
 def test_a_new_copy_reads_every_page(store, count):
     owned = OwnedLeague(League("x"))

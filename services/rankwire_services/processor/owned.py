@@ -43,7 +43,7 @@ class OwnedLeague:
         self.sorted_sets: list[str] = []
         """The methods that have a sorted set in Redis."""
         self._replaces_broken = broken_version is not None
-        self._link = NO_LINK
+        self._link, self._lineage = NO_LINK, chunks.new_lineage()
         self._weight = self._snapshot_weight = 0
         self._chunks: Packer | None = Packer()
         """Those not yet written, or None if the stored ones no longer count."""
@@ -100,12 +100,13 @@ class OwnedLeague:
         league, new = self.league, self._chunks
         # After a delete the numbering is new, so no copy may build on its own.
         parent = self._link if new else NO_LINK
-        packed = new.finish(parent, league.version) if new else []
+        self._lineage = self._lineage if new else chunks.new_lineage()
+        packed = new.finish(parent, league.version, self._lineage) if new else []
         self._weight += new.weight if new else 0
         needed = max(len(league.ledger) + len(league.roster), self._snapshot_weight)
         if replace := not new or self._weight > 2 * needed + _SLACK:
             snapshot = Packer(league.snapshot(CHUNK_ROWS))
-            packed = snapshot.finish(parent, league.version)
+            packed = snapshot.finish(parent, league.version, self._lineage)
             self._weight = self._snapshot_weight = snapshot.weight
         commit.write_chunks(league.id, packed, replace=replace or self._link == NO_LINK)
         self._link, self._chunks = chunks.header(packed[-1]).link, Packer()

@@ -17,6 +17,8 @@ from rankwire_services.store.layout import FORMAT, check_format
 CHUNK_ROWS = 8_192
 NO_LINK = 0
 _HEADER = struct.Struct("<Bqqq")
+_OWN_BITS = 32
+"""These low bits of a link are random. The others are its lineage."""
 _WEIGHT_OF_A_CHUNK = 32
 _RUN_BYTES = 32 << 10
 """Short chunks are unpacked together up to this size, past which nothing more is saved."""
@@ -39,6 +41,16 @@ class Header(NamedTuple):
     """The link of the chunk before. In a snapshot's first, that of the list which it replaced."""
     link: int
     version: int
+
+    def continues(self, link: int, version: int) -> bool:
+        """For a list's first chunk: whether it may be merged into a copy that has come so far."""
+        is_same_lineage = self.link >> _OWN_BITS == link >> _OWN_BITS and self.version >= version
+        return link != NO_LINK and (self.parent == link or is_same_lineage)
+
+
+def new_lineage() -> int:
+    """A mark for the links of one league as one processor holds it, whose numbering only grows."""
+    return secrets.randbits(63 - _OWN_BITS)
 
 
 def header(packed: bytes) -> Header:
@@ -68,12 +80,12 @@ class Packer:
         if self._rows >= CHUNK_ROWS:
             self._compress()
 
-    def finish(self, parent: int, version: int) -> list[bytes]:
+    def finish(self, parent: int, version: int, lineage: int = 0) -> list[bytes]:
         """The packed chunks, as a chain that follows the link `parent`."""
         self._compress()
         packed = []
         for body in self._bodies:
-            link = secrets.randbits(63) | 1
+            link = lineage << _OWN_BITS | secrets.randbits(_OWN_BITS) | 1
             packed.append(_HEADER.pack(FORMAT, parent, link, version) + body)
             parent = link
         return packed

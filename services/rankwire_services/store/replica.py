@@ -57,8 +57,8 @@ class Replica:
         if runs:
             return self._restore(runs, reloaded=False)
         runs = chunks.runs(self._read_all())
-        # A snapshot of the very list that this copy holds has the same numbering: merge it in.
-        follows = bool(runs) and NO_LINK != chunks.header(runs[0][0]).parent == self.link
+        # A later snapshot with the same numbering is merged in, so the changed games are known.
+        follows = bool(runs) and chunks.header(runs[0][0]).continues(self.link, self.league.version)
         if not follows:
             self.league = League(self.league.id)
         self._count, self.weight, self.link = 0, 0, NO_LINK
